@@ -1,0 +1,29 @@
+"""Angles in degrees, as in PASCAL3D+. docs/angles.md pictures them.
+
+Objects are Z up with the nose to -Y. Azimuth 0 looks at the front, 90 at the left side and 180 at the rear.
+Elevation is positive from above.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating]
+
+
+def signed_difference(angle: ArrayLike, reference: ArrayLike) -> Floats:
+    """The shortest turn from `reference` to `angle`, in [-180, 180)."""
+    return (np.subtract(angle, reference, dtype=float) + 180) % 360 - 180
+
+
+def angle_error(angle: ArrayLike, reference: ArrayLike) -> Floats:
+    """The distance between two angles round the circle, in [0, 180]."""
+    return np.abs(signed_difference(angle, reference))
+
+
+def viewpoint_to_rotation(azimuth: float, elevation: float) -> Floats:
+    """The (3, 3) rotation from the object's frame to the camera's, which looks down its -z with y up."""
+    a, e = np.radians([azimuth, elevation])
+    right = [np.cos(a), np.sin(a), 0.0]
+    up = [-np.sin(e) * np.sin(a), np.sin(e) * np.cos(a), np.cos(e)]
+    back = [np.cos(e) * np.sin(a), -np.cos(e) * np.cos(a), np.sin(e)]
+    return np.array([right, up, back])

@@ -1,0 +1,59 @@
+"""Boxes in pixels. The edges lie between pixels, so a whole picture is (0, 0, width, height)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viewpoint.errors import SvpError
+
+SMALLEST_SIDE = 2
+SMALLEST_SHARE_INSIDE = 0.1
+
+
+class Box(NamedTuple):
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+    @property
+    def width(self) -> float:
+        return self.x2 - self.x1
+
+    @property
+    def height(self) -> float:
+        return self.y2 - self.y1
+
+    def grown(self, factor: float) -> "Box":
+        """Scaled about its centre."""
+        dx, dy = self.width * (factor - 1) / 2, self.height * (factor - 1) / 2
+        return Box(self.x1 - dx, self.y1 - dy, self.x2 + dx, self.y2 + dy)
+
+    def clipped(self, width: int, height: int) -> "Box":
+        """The part inside a picture, which has no area if the box lies outside."""
+        limits = (width, height, width, height)
+        return Box(*(min(max(edge, 0), limit) for edge, limit in zip(self, limits, strict=True)))
+
+    def check_fits(self, width: int, height: int) -> None:
+        """Raise SvpError unless the box can hold an object of a picture of this size."""
+        name = "box ({:g}, {:g}, {:g}, {:g})".format(*self)
+        if not all(map(math.isfinite, self)):
+            raise SvpError(f"{name} has an edge that is not a number")
+        if self.width <= 0 or self.height <= 0:
+            raise SvpError(f"{name} is empty: x2 and y2 are the right and bottom edges, past x1 and y1")
+        if min(self.width, self.height) < SMALLEST_SIDE:
+            raise SvpError(f"{name} is under {SMALLEST_SIDE} pixels across: edges are in pixels, not fractions")
+        inside = self.clipped(width, height)
+        if inside.width * inside.height < SMALLEST_SHARE_INSIDE * self.width * self.height:
+            raise SvpError(f"{name} lies outside the {width} x {height} picture, wholly or nearly")
+
+
+def mask_to_box(mask: NDArray[np.uint8]) -> Box | None:
+    """The box round the pixels of an (H, W) mask that are at least a quarter covered, if there are any."""
+    covered = mask >= 64
+    columns, rows = np.flatnonzero(covered.any(axis=0)), np.flatnonzero(covered.any(axis=1))
+    if not len(rows):
+        return None
+    return Box(float(columns[0]), float(rows[0]), float(columns[-1] + 1), float(rows[-1] + 1))

@@ -1,0 +1,41 @@
+"""The header that marks an HDF5 file as one of ours and gives its format's version."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+
+from viewpoint.errors import SvpError, cause_of
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    name: str
+    version: int
+
+    def create(self, path: Path) -> h5py.File:
+        file = h5py.File(path, "w")
+        file.attrs.update(format=self.name, format_version=self.version)
+        return file
+
+    def open(self, path: Path) -> h5py.File:
+        """Open for reading, or raise SvpError if the file is missing, cut short, foreign or too new."""
+        if not path.is_file():
+            raise SvpError(f"{path}: no such file")
+        with self.reporting_damage(path):
+            # Finished files never change, and network disks often cannot lock.
+            file = h5py.File(path, locking=False)
+            if str(file.attrs.get("format")) != self.name:
+                raise SvpError(f"{path}: not an {self.name} file")
+            if (version := file.attrs["format_version"]) > self.version:
+                raise SvpError(f"{path}: format version {version} is newer than this SVP reads; upgrade SVP")
+        return file
+
+    @contextmanager
+    def reporting_damage(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+            raise SvpError(f"{path}: damaged, or not an {self.name} file: {cause_of(error)}") from error

@@ -1,0 +1,56 @@
+"""How commands talk: results go to stdout, everything here to stderr."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from viewpoint.errors import SvpError, cause_of
+
+if TYPE_CHECKING:
+    import typer
+
+log = logging.getLogger("svp")
+
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time, because a progress bar swaps sys.stderr to keep messages above itself.
+        print(level + record.getMessage(), file=sys.stderr)
+
+
+def run_command(app: "typer.Typer", extra: str | None = None) -> None:
+    """Run a command line, turning what the user can put right into one line and exit status 1."""
+    log.addHandler(_StderrHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    app.pretty_exceptions_enable = False
+    try:
+        app()
+    except SvpError as error:
+        log.error("%s", error)
+    except OSError as error:
+        log.error("%s%s", f"{error.filename}: " if error.filename else "", cause_of(error))
+    except ModuleNotFoundError as error:
+        if extra is None:
+            raise
+        log.error("%s is not installed: in SVP's folder, run pip install '.[%s]'", error.name, extra)
+    sys.exit(1)
+
+
+@contextmanager
+def progress_bar(title: str, total: int, visible: bool = True) -> Iterator[Callable[[int], None]]:
+    """Yield a thread-safe function that counts finished items."""
+    if not (visible and total and log.isEnabledFor(logging.INFO)):
+        yield lambda count: None
+        return
+    from rich import console, progress
+
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    with progress.Progress(
+        *columns, console=console.Console(stderr=True), redirect_stdout=False, refresh_per_second=2
+    ) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda count: bar.advance(task, count)
