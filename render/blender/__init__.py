@@ -1,0 +1,1 @@
+"""Everything that imports bpy. It runs only in worker processes, which `render.worker` starts."""

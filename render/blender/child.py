@@ -1,0 +1,40 @@
+"""The worker's end of `render.worker`: one call comes in on stdin, and lines of JSON go back."""
+
+import ctypes
+import faulthandler
+import json
+import os
+import pickle
+import signal
+import sys
+from typing import Any
+
+from render.worker import STALL_SECONDS
+from viewpoint.errors import SvpError, cause_of
+
+PR_SET_PDEATHSIG = 1
+
+
+def main() -> None:
+    if sys.platform == "linux":  # elsewhere the next report to a dead parent ends the process
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    reports = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Blender prints to stdout
+
+    def report(**message: Any) -> None:
+        print(json.dumps(message), file=reports, flush=True)
+        # This watchdog is a C thread, so it fires even when Blender hangs holding the interpreter.
+        faulthandler.dump_traceback_later(STALL_SECONDS, exit=True)
+
+    function, arguments = pickle.load(sys.stdin.buffer)
+    report(advance=0)
+    from render.blender import tasks
+
+    try:
+        report(result=getattr(tasks, function)(lambda count: report(advance=count), *arguments))
+    except (SvpError, OSError) as error:
+        report(error=cause_of(error))
+
+
+if __name__ == "__main__":
+    main()

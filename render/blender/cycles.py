@@ -1,0 +1,90 @@
+"""The path-traced engine. It needs no GL."""
+
+import tempfile
+from pathlib import Path
+
+import bpy
+import cv2
+import numpy as np
+from mathutils import Matrix
+from PIL import Image
+
+from render.blender.scene import add_camera
+from render.daylight import Daylight
+from render.settings import RenderSettings
+from render.surface import Surface
+from viewpoint.camera import Camera, centre_and_diagonal
+from viewpoint.crop import Pixels
+
+GPU_BACKENDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")
+
+
+def choose_device() -> str:
+    """Point the scene at the GPUs if there are any, and name the device."""
+    preferences = bpy.context.preferences.addons["cycles"].preferences
+    offered = {entry[0] for entry in preferences.get_device_types(bpy.context)}
+    for backend in (name for name in GPU_BACKENDS if name in offered):
+        if gpus := [device for device in preferences.get_devices_for_type(backend) if device.type == backend]:
+            preferences.compute_device_type = backend
+            for device in preferences.devices:
+                device.use = device.type == backend
+            bpy.context.scene.cycles.device = "GPU"
+            return f"GPU, {gpus[0].name} ({backend})"
+    return "CPU"
+
+
+class CyclesEngine:
+    def __init__(self, surface: Surface, daylight: Daylight, settings: RenderSettings, threads: int) -> None:
+        choose_device()
+        self._camera = add_camera()
+        _, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
+        self._camera.data.clip_start, self._camera.data.clip_end = diagonal / 100, diagonal * (settings.distance + 1)
+        # Blender hands a finished render to Python only as a file.
+        self._scratch = tempfile.TemporaryDirectory(dir=bpy.app.tempdir)
+        scene = bpy.context.scene
+        scene.world = _world(daylight)
+        scene.view_settings.view_transform = "Standard"
+        render, cycles = scene.render, scene.cycles
+        render.engine, render.film_transparent, render.use_persistent_data = "CYCLES", True, True
+        render.resolution_x, render.resolution_y = settings.size
+        render.threads_mode, render.threads = "FIXED", threads
+        render.dither_intensity, render.use_compositing = 0, False
+        render.image_settings.file_format, render.image_settings.color_mode = "TARGA_RAW", "RGBA"
+        render.filepath = str(Path(self._scratch.name) / "view.tga")
+        cycles.samples, cycles.max_bounces, cycles.use_light_tree = settings.samples, 4, False
+        cycles.use_denoising, cycles.denoising_quality, cycles.denoising_prefilter = True, "FAST", "NONE"
+        cycles.caustics_reflective = cycles.caustics_refractive = False
+
+    def aim(self, camera: Camera) -> None:
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = camera.rotation.T, camera.position
+        self._camera.matrix_world = Matrix(pose)
+        lens, (width, height) = self._camera.data, camera.size
+        lens.sensor_fit, lens.sensor_width = "HORIZONTAL", 36
+        lens.lens = camera.focal * 36 / width
+        lens.shift_x = (width / 2 - camera.principal_point[0]) / width
+        lens.shift_y = (camera.principal_point[1] - height / 2) / width
+
+    def render(self, camera: Camera) -> Pixels:
+        """The (H, W, 4) view over black, with its coverage in the last channel."""
+        self.aim(camera)
+        bpy.ops.render.render(write_still=True)
+        with Image.open(bpy.context.scene.render.filepath) as picture:
+            view = cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGBA2mRGBA)
+        # As in the raster engine, glass with nothing behind it is dark, not a hole in the mask.
+        inside = cv2.erode(view[..., 3], np.ones((3, 3), np.uint8)) > 0
+        view[inside, 3] = 255
+        return view
+
+
+def _world(daylight: Daylight) -> bpy.types.World:
+    height, width = daylight.panorama.shape
+    image = bpy.data.images.new("daylight", width, height, float_buffer=True)
+    image.pixels.foreach_set(cv2.cvtColor(daylight.panorama, cv2.COLOR_GRAY2RGBA).ravel())
+    world = bpy.data.worlds.new("daylight")
+    world.use_nodes = True
+    world.cycles.sampling_method = "NONE"  # there is no sun to aim rays at, and this halves the time
+    texture = world.node_tree.nodes.new("ShaderNodeTexEnvironment")
+    texture.image = image
+    world.node_tree.links.new(texture.outputs["Color"], world.node_tree.nodes["Background"].inputs["Color"])
+    return world

@@ -1,0 +1,96 @@
+"""Ambient occlusion, baked by looking at the model from all round.
+
+The same looks tell which triangles nobody can see and which face inwards, so views draw less.
+"""
+
+from dataclasses import dataclass
+
+import gpu
+import numpy as np
+from mathutils import Matrix
+from numpy.typing import NDArray
+
+from render.blender.gl import Canvas, compile_shader, make_batch, make_vertices
+from render.daylight import Daylight
+from render.surface import OPAQUE, Surface, unit
+from viewpoint.angles import Floats, viewpoint_to_rotation
+
+LOOKS = 64
+MAP_SIZE = 384
+LIGHT_THROUGH_GLASS = 0.35
+# Stands in for light that has bounced, so that no corner is pitch black.
+BOUNCED_LIGHT = 0.03
+
+
+@dataclass(frozen=True)
+class Occlusion:
+    """Index 0 of the second axis is a triangle's front, and 1 its back."""
+
+    seen: NDArray[np.bool_]  # (T, 2)
+    light: Floats  # (T, 2, 3, 2): at each corner, the diffuse light and the share of the sky that is open
+
+
+def bake_occlusion(surface: Surface, daylight: Daylight) -> Occlusion:
+    """For a surface that lies within the unit sphere."""
+    positions, count = surface.positions, len(surface.positions)
+    facing = unit(np.cross(positions[:, 1] - positions[:, 0], positions[:, 2] - positions[:, 0]))
+    # Corners are often buried in a neighbouring part, so probe a little way towards the middle.
+    probes = (0.8 * positions + 0.2 * positions.mean(axis=1, keepdims=True)).reshape(-1, 3).T.copy()
+    normals = surface.normals.reshape(-1, 3).T.copy()
+    lift = facing.repeat(3, axis=0).T.copy()
+
+    shader, canvas = _depth_shader(), Canvas(MAP_SIZE, MAP_SIZE)
+    vertices, triangles = make_vertices(position=positions.reshape(-1, 3)), np.arange(3 * count).reshape(-1, 3)
+    solid = surface.face_colours()[:, 3] >= OPAQUE
+    layers = [make_batch(vertices, triangles[own]) if own.any() else None for own in (solid, ~solid)]
+
+    rotations = _even_rotations(LOOKS)
+    radiances = daylight.radiance(rotations[:, 2], blur=14)
+    shown = np.zeros(2 * count + 1, bool)
+    arriving = np.empty((LOOKS, 3 * count), np.float16)
+    in_front = np.empty((LOOKS, 3 * count), bool)
+    for look, rotation in enumerate(rotations):
+        to_clip = np.eye(4)
+        to_clip[:3, :3] = rotation * [[1], [1], [-1]]
+        in_front[look] = rotation[2] @ lift > 0
+        # Lifting a probe off its own triangle, by more than a pixel, keeps it from shading itself.
+        lifted = probes + lift * np.where(in_front[look], np.float32(2.4 / MAP_SIZE), np.float32(-2.4 / MAP_SIZE))
+        x, y, z = rotation @ lifted * np.float32(0.49) + np.float32(0.5)
+        pixels = (y * MAP_SIZE).astype(np.int32) * MAP_SIZE + (x * MAP_SIZE).astype(np.int32)
+        to_clip[:3] *= 0.98
+        reached = np.zeros(3 * count, np.float32)
+        with canvas.cleared():
+            shader.uniform_float("to_clip", Matrix(to_clip))
+            for batch, share in zip(layers, (LIGHT_THROUGH_GLASS, 1 - LIGHT_THROUGH_GLASS), strict=True):
+                if batch:
+                    batch.draw(shader)
+                    shown[canvas.colour().view("<i4")] = True
+                reached += np.float32(share) * (canvas.depth().take(pixels) >= 1 - z)
+        arriving[look] = reached
+
+    light = np.zeros((2, 3, 3 * count), np.float32)
+    for rotation, radiance, reached, front in zip(rotations, radiances, arriving, in_front, strict=True):
+        slant = np.abs(rotation[2] @ normals) + np.float32(1e-3)
+        for side, weight in enumerate((slant * front, slant * ~front)):
+            light[side, 2] += weight
+            weight *= reached
+            light[side, 1] += weight
+            light[side, 0] += weight * radiance
+    shares = (light[:, :2] / np.maximum(light[:, 2:], 1e-6)).reshape(2, 2, count, 3).transpose(2, 0, 3, 1)
+    # Pixels alone would miss tiny triangles, and probes alone the floors of narrow gaps.
+    return Occlusion(shown[1:].reshape(count, 2) | shares.any(axis=(2, 3)), shares + BOUNCED_LIGHT)
+
+
+def _even_rotations(count: int) -> Floats:
+    """Cameras on a Fibonacci spiral."""
+    steps = np.arange(count)
+    elevations = np.degrees(np.arcsin((2 * steps + 1) / count - 1))
+    return np.array([viewpoint_to_rotation(*angles) for angles in zip(steps * 137.508, elevations, strict=True)], "f4")
+
+
+def _depth_shader() -> gpu.types.GPUShader:
+    passed = gpu.types.GPUStageInterfaceInfo("passed")
+    passed.flat("INT", "triangle")
+    info = gpu.types.GPUShaderCreateInfo()
+    info.vertex_out(passed)
+    return compile_shader("depth", info)

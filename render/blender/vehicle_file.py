@@ -1,0 +1,34 @@
+"""Save a generated vehicle as a .blend file: an object for each finish."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from render.blender.scene import add_mesh, empty_scene
+from render.cars.finishes import Finish
+from render.cars.vehicle import Vehicle
+from viewpoint.atomic import atomic_path
+
+
+def save_vehicle(vehicle: Vehicle, path: Path) -> None:
+    empty_scene()
+    for name, finish in vehicle.finishes.items():
+        panels = [panel for panel in vehicle.panels if panel.finish == name]
+        starts = np.cumsum([0] + [panel.points[..., 0].size for panel in panels[:-1]])
+        quads = np.concatenate([panel.quads() + start for panel, start in zip(panels, starts, strict=True)])
+        mesh = add_mesh(name, np.concatenate([panel.points.reshape(-1, 3) for panel in panels]), quads).data
+        mesh.shade_smooth()
+        mesh.normals_split_custom_set_from_vertices(np.concatenate([p.normals.reshape(-1, 3) for p in panels]).tolist())
+        mesh.materials.append(_material(name, finish))
+    with atomic_path(path.resolve()) as partial:
+        bpy.ops.wm.save_as_mainfile(filepath=str(partial), compress=True, copy=True)
+
+
+def _material(name: str, finish: Finish) -> bpy.types.Material:
+    material = bpy.data.materials.new(name)
+    material.use_nodes = True
+    inputs = material.node_tree.nodes["Principled BSDF"].inputs
+    inputs["Base Color"].default_value = material.diffuse_color = (*finish.colour, 1)
+    inputs["Roughness"].default_value, inputs["Metallic"].default_value = finish.roughness, finish.metalness
+    return material

@@ -1,0 +1,1 @@
+"""A seeded generator of vehicles. The geometry is plain NumPy; Blender only saves it."""

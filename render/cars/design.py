@@ -1,0 +1,67 @@
+"""The proportions of each body style, and seeded variations on them."""
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Proportions:
+    """Lengths in metres, then places along the car as shares of its length from the nose."""
+
+    length: float
+    width: float
+    height: float
+    wheel_radius: float
+    clearance: float
+    nose_height: float
+    belt_height: float
+    tail_height: float
+    front_axle: float
+    rear_axle: float
+    windscreen_base: float
+    roof_front: float
+    roof_rear: float
+    cabin_rear: float
+
+    def y(self, share: float) -> float:
+        return (share - 0.5) * self.length
+
+
+STYLES = {
+    "saloon": Proportions(4.70, 1.82, 1.45, 0.33, 0.19, 0.74, 0.98, 1.05, 0.19, 0.78, 0.24, 0.44, 0.73, 0.91),
+    "hatchback": Proportions(4.15, 1.78, 1.48, 0.32, 0.19, 0.76, 0.98, 1.06, 0.20, 0.83, 0.20, 0.43, 0.88, 0.985),
+    "estate": Proportions(4.70, 1.82, 1.48, 0.33, 0.19, 0.75, 0.98, 1.04, 0.19, 0.78, 0.23, 0.43, 0.90, 0.988),
+    "suv": Proportions(4.65, 1.90, 1.73, 0.375, 0.29, 0.99, 1.16, 1.22, 0.195, 0.79, 0.23, 0.40, 0.92, 0.99),
+    "van": Proportions(5.10, 1.96, 2.02, 0.345, 0.25, 0.98, 1.22, 1.24, 0.175, 0.79, 0.14, 0.30, 0.975, 0.99),
+    "pickup": Proportions(5.50, 2.00, 1.88, 0.405, 0.37, 1.19, 1.33, 1.37, 0.17, 0.78, 0.22, 0.35, 0.645, 0.67),
+    "coupe": Proportions(4.45, 1.87, 1.30, 0.34, 0.15, 0.65, 0.90, 0.98, 0.21, 0.80, 0.26, 0.46, 0.70, 0.94),
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    style: str
+    size: Proportions
+    boxiness: float  # 0 is rounded and swept, 1 is square
+
+    @classmethod
+    def sample(cls, style: str, rng: np.random.Generator) -> "Design":
+        length, width, *rest = astuple(STYLES[style])
+        height, radius, *heights = np.array(rest[:6]) * rng.uniform(0.95, 1.05) * rng.uniform(0.975, 1.025, 6)
+        # The roof's end and the cabin's move together, so that the rear window never overhangs.
+        places = np.array(rest[6:]) + np.append(rng.uniform(-0.015, 0.015, 4), [rng.uniform(-0.006, 0)] * 2)
+        plan = length * rng.uniform(0.93, 1.07), width * rng.uniform(0.96, 1.04)
+        boxiness = rng.uniform(0.4, 1) if style in {"van", "pickup", "suv"} else rng.uniform(0, 0.7)
+        return cls(style, Proportions(*plan, height, radius, *heights, *places), boxiness)
+
+    @property
+    def axles(self) -> tuple[float, float]:
+        return self.size.y(self.size.front_axle), self.size.y(self.size.rear_axle)
+
+    @property
+    def has_tailgate(self) -> bool:
+        return self.style in {"hatchback", "estate", "suv", "van"}
+
+    def between(self, rounded: float, square: float) -> float:
+        return rounded + (square - rounded) * self.boxiness

@@ -1,0 +1,38 @@
+"""A page that shows what was rendered: a row of views for each model."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from render.shard import Shard
+from viewpoint.angles import angle_error
+from viewpoint.atomic import atomic_path
+from viewpoint.sheet import tile
+
+AZIMUTHS = (0, 45, 90, 135, 180, 315)
+MODELS_A_PAGE = 50
+NAME = "contact-sheet"
+
+
+def write_contact_sheet(shards: Sequence[Shard], folder: Path) -> None:
+    """Write contact-sheet.jpg, then contact-sheet-2.jpg and so on for a large folder."""
+    models = [list(group) for _, group in groupby(shards, lambda shard: shard.header.cad)]
+    for old_page in folder.glob(f"{NAME}-[0-9]*.jpg"):
+        old_page.unlink()
+    for page, start in enumerate(range(0, len(models), MODELS_A_PAGE), 1):
+        cells = [cell for model in models[start : start + MODELS_A_PAGE] for cell in _row(model)]
+        with atomic_path(folder / (f"{NAME}.jpg" if page == 1 else f"{NAME}-{page}.jpg")) as partial:
+            tile(cells, len(AZIMUTHS), (256, 176)).save(partial, "JPEG", quality=90)
+
+
+def _row(shards: Sequence[Shard]) -> Iterator[tuple[Image.Image, str]]:
+    places = [(shard, row) for shard in shards for row in range(shard.header.view_count)]
+    azimuths, elevations = np.concatenate([shard.read("viewpoints") for shard in shards]).T
+    for wanted in AZIMUTHS:
+        best = int(np.argmin(angle_error(azimuths, wanted) + np.abs(elevations - np.median(elevations))))
+        shard, row = places[best]
+        [(picture, _)] = shard.pictures([row], backdrop=225)
+        yield picture, f"az {azimuths[best]:g}°  el {elevations[best]:g}°  {shard.header.cad}"

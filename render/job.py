@@ -1,0 +1,97 @@
+"""Render a folder of CAD files: the stage's entry point."""
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from render.contact_sheet import write_contact_sheet
+from render.plan import STALE_FOLDER, ShardTask, find_cad_files, plan_model, set_aside_stale
+from render.settings import Engine, RenderSettings
+from render.shard import Shard
+from render.worker import require_blender, run_in_blender
+from viewpoint.atomic import sole_writer
+from viewpoint.errors import SvpError, cause_of
+from viewpoint.parallel import core_count
+from viewpoint.terminal import log, progress_bar
+
+
+@dataclass(frozen=True)
+class RenderReport:
+    shards: list[Shard]  # of the models that are complete
+    views_rendered: int  # by this run
+    failures: dict[Path, str]  # the cause, by CAD file
+
+
+def render_folder(
+    cad: Path | str, renders: Path | str, settings: RenderSettings | None = None, workers: int | None = None
+) -> RenderReport:
+    """Render whatever is missing or stale. A model that fails is reported, and costs the others nothing."""
+    sources, folder = find_cad_files(Path(cad)), Path(renders)
+    require_blender()
+    with sole_writer(folder):
+        settings = _with_working_engine(settings or RenderSettings())
+        tasks: list[ShardTask] = []
+        failures: dict[Path, str] = {}
+        for name, source in sources.items():
+            try:
+                tasks += plan_model(name, source, folder, settings)
+            except OSError as error:
+                failures[source] = cause_of(error)
+        if moved := set_aside_stale(folder, tasks):
+            log.info("Moved %d shards of other settings or other CAD files to %s", moved, folder / STALE_FOLDER)
+        pending = [task for task in tasks if not task.is_done_by(task.target)]
+        failures |= _run(pending, workers or core_count())
+        complete = [task for task in tasks if task.source not in failures]
+        set_aside_stale(folder, complete)  # part of a model would stop `make model`
+        shards = [Shard.open(task.target) for task in complete]
+        _warn_of_missing_textures(shards)
+        if shards:
+            write_contact_sheet(shards, folder)
+    return RenderReport(shards, sum(t.header.view_count for t in pending if t.source not in failures), failures)
+
+
+def _with_working_engine(settings: RenderSettings) -> RenderSettings:
+    try:
+        device = run_in_blender("name_device", settings.engine)
+    except SvpError:
+        if settings.engine is Engine.CYCLES:
+            raise
+        fallback = _with_working_engine(replace(settings, engine=Engine.CYCLES))
+        log.warning("no GL context can be had (is EGL installed?), so the slower cycles engine runs instead of raster")
+        return fallback
+    log.info("Engine: %s (%s)", settings.engine, device)
+    return settings
+
+
+def _run(tasks: Sequence[ShardTask], workers: int) -> dict[Path, str]:
+    failures: dict[Path, str] = {}
+    threads = max(1, core_count() // max(1, min(workers, len(tasks))))
+    stopping = threading.Event()
+    with progress_bar("Rendering", sum(task.header.view_count for task in tasks)) as count_views:
+
+        def advance(count: int) -> None:
+            if stopping.is_set():
+                raise SvpError("interrupted")
+            count_views(count)
+
+        def render(task: ShardTask) -> None:
+            try:
+                if task.source not in failures:
+                    run_in_blender("render_shard", task, threads, threads=threads, advance=advance)
+            except SvpError as error:
+                failures[task.source] = str(error)
+
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                list(pool.map(render, tasks))
+            finally:
+                stopping.set()  # after Ctrl-C, running shards end at their next view
+    return failures
+
+
+def _warn_of_missing_textures(shards: Sequence[Shard]) -> None:
+    for header in (shard.header for shard in shards if shard.header.first_view == 0):
+        if missing := [name for name, digest in header.linked_sha256.items() if digest is None]:
+            log.warning("%s: rendered without %s, which cannot be found", header.cad, ", ".join(missing))

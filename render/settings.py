@@ -1,0 +1,73 @@
+"""What to render. Every shard stores the settings that made it."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from viewpoint.angles import Floats
+from viewpoint.errors import SvpError
+
+MOST_VIEWS = 1_000_000
+SIDE_LIMITS = (32, 2048)
+
+
+class Engine(StrEnum):
+    RASTER = "raster"
+    CYCLES = "cycles"
+
+
+@dataclass(frozen=True)
+class RenderSettings:
+    """The defaults are the thesis's grid: 7,560 grey views a model."""
+
+    azimuth_step: float = 1.0
+    elevations: tuple[float, ...] = tuple(map(float, range(2, 23)))
+    size: tuple[int, int] = (256, 176)
+    distance: float = 1.5  # from the object's centre, in diagonals of its box
+    colour: bool = False
+    engine: Engine = Engine.RASTER
+    samples: int = 8  # Cycles only, before denoising
+
+    def __post_init__(self) -> None:
+        if not 0 < self.azimuth_step <= 360:
+            raise SvpError(f"the azimuth step must be above 0 and at most 360, not {self.azimuth_step:g}")
+        if not self.elevations or not all(-90 <= elevation <= 90 for elevation in self.elevations):
+            raise SvpError("there must be at least one elevation, and each must lie between -90 and 90")
+        if 360 / self.azimuth_step * len(self.elevations) > MOST_VIEWS:
+            raise SvpError(f"the grid has over {MOST_VIEWS:,} views a model; choose larger steps")
+        if not all(SIDE_LIMITS[0] <= side <= SIDE_LIMITS[1] for side in self.size):
+            raise SvpError("the width and the height must lie between {} and {} pixels".format(*SIDE_LIMITS))
+        if not 0.6 <= self.distance <= 100:
+            raise SvpError(f"the distance must lie between 0.6 and 100 object diagonals, not {self.distance:g}")
+        if self.samples < 1:
+            raise SvpError("Cycles needs at least one sample")
+
+    def viewpoints(self) -> Floats:
+        """The (N, 2) azimuths and elevations: one full circle after another."""
+        azimuths = np.arange(math.ceil(round(360 / self.azimuth_step, 6))) * self.azimuth_step
+        return np.stack(np.meshgrid(azimuths, self.elevations), axis=-1).reshape(-1, 2)
+
+
+def parse_elevations(text: str) -> tuple[float, ...]:
+    """'2:22:1' is first:last:step, with the last included. '5,15' is a list."""
+    try:
+        if ":" not in text:
+            return tuple(sorted({float(part) for part in text.split(",")}))
+        first, last, step = map(float, (text if text.count(":") > 1 else f"{text}:1").split(":"))
+        count = math.floor(round((last - first) / step, 6)) + 1
+        if not 0 < count <= MOST_VIEWS:
+            raise ValueError(text)
+    except (ValueError, ArithmeticError):
+        raise SvpError(f"elevations '{text}': write FIRST:LAST:STEP, as in 2:22:1, or a list, as in 5,15") from None
+    return tuple(sorted(round(first + index * step, 6) for index in range(count)))
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    """'256x176' is width by height. '224' is a square."""
+    width, _, height = text.lower().replace("\N{MULTIPLICATION SIGN}", "x").partition("x")
+    try:
+        return int(width), int(height or width)
+    except ValueError:
+        raise SvpError(f"size '{text}': write WIDTHxHEIGHT in pixels, as in 256x176") from None

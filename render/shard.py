@@ -1,0 +1,112 @@
+"""The shard: one immutable HDF5 file of one model's views. docs/formats.md describes it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import h5py
+import numpy as np
+from PIL import Image
+
+from viewpoint.angles import Floats
+from viewpoint.boxes import Box, mask_to_box
+from viewpoint.camera import Camera
+from viewpoint.crop import BACKDROP, Pixels
+from viewpoint.errors import SvpError
+from viewpoint.hdf5 import FileFormat
+from viewpoint.mesh import Mesh
+
+FORMAT = FileFormat("svp-renders", version=1)
+
+
+@dataclass(frozen=True)
+class Header:
+    cad: str  # the CAD file's path within its folder, without the suffix
+    cad_sha256: str
+    linked_sha256: dict[str, str | None]  # textures outside the CAD file, by relative path; None if missing
+    settings: dict[str, Any]
+    fingerprint: str  # shared by all shards of one CAD file and one set of settings
+    first_view: int  # where this shard's views lie among the model's
+    view_count: int
+    views_in_model: int
+
+
+@dataclass(frozen=True)
+class Shard:
+    path: Path
+    header: Header
+
+    @classmethod
+    def open(cls, path: Path) -> "Shard":
+        with FORMAT.open(path) as file, FORMAT.reporting_damage(path):
+            return cls(path, Header(**json.loads(file.attrs["header"])))
+
+    def read(self, name: str) -> Floats:
+        """A whole array: `viewpoints`, `projections` or `boxes`."""
+        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
+            return np.asarray(file[name])
+
+    def mesh(self) -> Mesh:
+        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
+            return Mesh.read(file["mesh"])
+
+    def pictures(self, rows: Iterable[int], backdrop: int = BACKDROP) -> Iterator[tuple[Image.Image, Box]]:
+        """Views on a flat backdrop, each with its mask's box."""
+        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
+            images, masks, boxes = file["images"], file["masks"], file["boxes"][()]
+            for row in rows:
+                image, behind = images[row], cv2.convertScaleAbs(255 - masks[row], alpha=backdrop / 255)
+                composite = cv2.add(image, behind if image.ndim == 2 else cv2.merge([behind] * 3))
+                yield Image.fromarray(composite), Box(*boxes[row].tolist())
+
+
+def shard_paths(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.h5") if not path.name.startswith("."))
+
+
+def read_shards(folder: Path) -> list[Shard]:
+    """A folder's shards, by model and view. Raises SvpError unless every model is there whole, once."""
+    shards = sorted(map(Shard.open, shard_paths(folder)), key=lambda shard: (shard.header.cad, shard.header.first_view))
+    if not shards:
+        raise SvpError(f"{folder}: no renders here; `make renders` writes them")
+    views: Counter[tuple[str, str, int]] = Counter()
+    for header in (shard.header for shard in shards):
+        views[header.cad, header.fingerprint, header.views_in_model] += header.view_count
+    versions = Counter(cad for cad, _, _ in views)
+    for (cad, _, expected), found in views.items():
+        if versions[cad] > 1:
+            raise SvpError(f"{folder}: holds {versions[cad]} different renderings of {cad}; run `make renders` again")
+        if found != expected:
+            raise SvpError(f"{folder}: holds {found:,} of {cad}'s {expected:,} views; run `make renders` again")
+    return shards
+
+
+def write_shard(
+    path: Path, header: Header, viewpoints: Floats, views: Iterable[tuple[Camera, Pixels]], mesh: Mesh
+) -> None:
+    """`views` holds a camera and an (H, W, 4) picture over black for each viewpoint."""
+    (width, height), colour = header.settings["size"], header.settings["colour"]
+    projections, boxes = [], []
+    with FORMAT.create(path) as file:
+        file.attrs["header"] = json.dumps(asdict(header))
+        images = _create_stack(file, "images", len(viewpoints), (height, width, 3) if colour else (height, width))
+        masks = _create_stack(file, "masks", len(viewpoints), (height, width))
+        for row, (camera, view) in enumerate(views):
+            mask = cv2.extractChannel(view, 3)
+            if (box := mask_to_box(mask)) is None:
+                raise SvpError("nothing is visible at azimuth {:g}, elevation {:g}".format(*viewpoints[row]))
+            images[row], masks[row] = cv2.cvtColor(view, cv2.COLOR_RGBA2RGB if colour else cv2.COLOR_RGBA2GRAY), mask
+            projections.append(camera.projection)
+            boxes.append(box)
+        file["viewpoints"] = viewpoints.astype(np.float32)
+        file["projections"] = np.array(projections)
+        file["boxes"] = np.array(boxes, np.float32)
+        mesh.write(file.create_group("mesh"))
+
+
+def _create_stack(file: h5py.File, name: str, count: int, shape: tuple[int, ...]) -> h5py.Dataset:
+    return file.create_dataset(name, (count, *shape), np.uint8, chunks=(1, *shape), compression=1)

@@ -1,0 +1,67 @@
+"""Call a function of `render.blender.tasks` in a fresh Blender process.
+
+Blender leaks, can abort, and breaks multiprocessing once imported, so it never runs in the caller's process.
+"""
+
+import importlib.util
+import json
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+from viewpoint.errors import SvpError
+
+STALL_SECONDS = 900
+
+
+def require_blender() -> None:
+    if importlib.util.find_spec("bpy") is None:
+        raise SvpError("rendering needs Blender's bpy module: on Python 3.11, run pip install '.[render]'")
+
+
+def run_in_blender(
+    function: str, *arguments: Any, threads: int = 1, advance: Callable[[int], None] = lambda count: None
+) -> Any:
+    """The function's result. Raises SvpError if it fails, or Blender crashes or stalls."""
+    with tempfile.TemporaryDirectory(prefix="svp-") as scratch, tempfile.TemporaryFile() as chatter:
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+            "TMPDIR": scratch,
+            "OMP_NUM_THREADS": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+            "OPENCV_FOR_THREADS_NUM": "1",
+            "LP_NUM_THREADS": str(threads if threads > 1 else 0),  # 0 makes software GL draw in the calling thread
+        }
+        command = [sys.executable, "-P", "-m", "render.blender.child"]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=chatter, env=environment) as child:
+            assert child.stdin and child.stdout
+            try:
+                pickle.dump((function, arguments), child.stdin)
+                child.stdin.close()
+                for line in child.stdout:
+                    match json.loads(line):
+                        case {"advance": count}:
+                            advance(count)
+                        case {"result": result}:
+                            return result
+                        case {"error": message}:
+                            raise SvpError(message)
+                status = child.wait()
+            finally:
+                child.kill()
+        chatter.seek(0)
+        raise SvpError(_explain_death(status, chatter.read().decode(errors="replace")))
+
+
+def _explain_death(status: int, chatter: str) -> str:
+    if "\nTimeout (" in f"\n{chatter}":
+        return f"Blender made no progress for {STALL_SECONDS // 60} minutes"
+    if status < 0:
+        return f"Blender died ({signal.strsignal(-status)})"
+    return "Blender stopped: " + (chatter.strip().splitlines() or [f"exit status {status}"])[-1]
