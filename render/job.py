@@ -1,8 +1,6 @@
 """Render a folder of CAD files: the stage's entry point."""
 
-import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,8 +11,8 @@ from render.shard import Shard
 from render.worker import require_blender, run_in_blender
 from viewpoint.atomic import sole_writer
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.parallel import core_count
-from viewpoint.terminal import log, progress_bar
+from viewpoint.parallel import core_count, run_tasks
+from viewpoint.terminal import Advance, log
 
 
 @dataclass(frozen=True)
@@ -68,26 +66,15 @@ def _with_working_engine(settings: RenderSettings) -> RenderSettings:
 def _run(tasks: Sequence[ShardTask], workers: int) -> dict[Path, str]:
     failures: dict[Path, str] = {}
     threads = max(1, core_count() // max(1, min(workers, len(tasks))))
-    stopping = threading.Event()
-    with progress_bar("Rendering", sum(task.header.view_count for task in tasks)) as count_views:
 
-        def advance(count: int) -> None:
-            if stopping.is_set():
-                raise SvpError("interrupted")
-            count_views(count)
+    def render(task: ShardTask, advance: Advance) -> None:
+        try:
+            if task.source not in failures:
+                run_in_blender("render_shard", task, threads, threads=threads, advance=advance)
+        except SvpError as error:
+            failures[task.source] = str(error)
 
-        def render(task: ShardTask) -> None:
-            try:
-                if task.source not in failures:
-                    run_in_blender("render_shard", task, threads, threads=threads, advance=advance)
-            except SvpError as error:
-                failures[task.source] = str(error)
-
-        with ThreadPoolExecutor(workers) as pool:
-            try:
-                list(pool.map(render, tasks))
-            finally:
-                stopping.set()  # after Ctrl-C, running shards end at their next view
+    run_tasks("Rendering", render, tasks, sum(task.header.view_count for task in tasks), workers)
     return failures
 
 

@@ -11,10 +11,10 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from typing import Any
 
 from viewpoint.errors import SvpError
+from viewpoint.terminal import Advance
 
 STALL_SECONDS = 900
 
@@ -24,9 +24,7 @@ def require_blender() -> None:
         raise SvpError("rendering needs Blender's bpy module: on Python 3.11, run pip install '.[render]'")
 
 
-def run_in_blender(
-    function: str, *arguments: Any, threads: int = 1, advance: Callable[[int], None] = lambda count: None
-) -> Any:
+def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Advance = lambda count: None) -> Any:
     """The function's result. Raises SvpError if it fails, or Blender crashes or stalls."""
     with tempfile.TemporaryDirectory(prefix="svp-") as scratch, tempfile.TemporaryFile() as chatter:
         environment = os.environ | {

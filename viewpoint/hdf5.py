@@ -16,7 +16,8 @@ class FileFormat:
     version: int
 
     def create(self, path: Path) -> h5py.File:
-        file = h5py.File(path, "w")
+        # Aligned arrays can be memory-mapped and handed to BLAS without a copy.
+        file = h5py.File(path, "w", alignment_threshold=1, alignment_interval=64)
         file.attrs.update(format=self.name, format_version=self.version)
         return file
 

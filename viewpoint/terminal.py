@@ -11,6 +11,8 @@ from viewpoint.errors import SvpError, cause_of
 if TYPE_CHECKING:
     import typer
 
+Advance = Callable[[int], None]
+
 log = logging.getLogger("svp")
 
 
@@ -41,7 +43,7 @@ def run_command(app: "typer.Typer", extra: str | None = None) -> None:
 
 
 @contextmanager
-def progress_bar(title: str, total: int, visible: bool = True) -> Iterator[Callable[[int], None]]:
+def progress_bar(title: str, total: int, visible: bool = True) -> Iterator[Advance]:
     """Yield a thread-safe function that counts finished items."""
     if not (visible and total and log.isEnabledFor(logging.INFO)):
         yield lambda count: None

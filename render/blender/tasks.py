@@ -1,6 +1,6 @@
 """What a worker can be asked to do. Each function gets a way to report progress, then its arguments."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +15,7 @@ from render.shard import write_shard
 from viewpoint.atomic import atomic_path
 from viewpoint.camera import Camera
 from viewpoint.crop import Pixels
-
-Advance = Callable[[int], None]
+from viewpoint.terminal import Advance
 
 
 def name_device(advance: Advance, engine: Engine) -> str:

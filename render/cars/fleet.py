@@ -4,8 +4,8 @@ from pathlib import Path
 
 from render.cars.design import STYLES
 from render.worker import require_blender, run_in_blender
-from viewpoint.parallel import core_count, map_in_order
-from viewpoint.terminal import progress_bar
+from viewpoint.parallel import core_count, run_tasks
+from viewpoint.terminal import Advance
 
 CARS_A_WORKER = 25
 
@@ -21,6 +21,9 @@ def generate_fleet(folder: Path | str, count: int = 14, seed: int = 0) -> list[P
     ]
     missing = [order for order in orders if not order[0].exists()]
     batches = [missing[start : start + CARS_A_WORKER] for start in range(0, len(missing), CARS_A_WORKER)]
-    with progress_bar("Generating", len(missing)) as advance:
-        list(map_in_order(lambda batch: run_in_blender("save_vehicles", batch, advance=advance), batches, core_count()))
+
+    def save(batch: list, advance: Advance) -> None:
+        run_in_blender("save_vehicles", batch, advance=advance)
+
+    run_tasks("Generating", save, batches, len(missing), core_count())
     return [path for path, _, _ in orders]

@@ -1,0 +1,60 @@
+"""Banks of shared, generated and path-traced cars, scored on real photos. A rerun keeps finished banks."""
+
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks import WORK, Assets
+from evaluation.dataset import read_dataset, score_outcomes
+from evaluation.table import format_table
+from features.build import build_model
+from features.recipe import Recipe
+from predict import Predictor
+from render.cars.fleet import generate_fleet
+from render.job import render_folder
+from render.settings import Engine, RenderSettings
+from viewpoint.terminal import run_command
+
+DATASETS = ("stanford", "kitti-visible", "kitti-occluded")
+TWO_RINGS = RenderSettings(azimuth_step=10, elevations=(4.0, 14.0))
+ONE_RING = RenderSettings(azimuth_step=10, elevations=(8.0,))
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def accuracy(assets: Assets, backbone: Annotated[str, typer.Option()] = "dinov2") -> None:
+    """Other backbones are measured on the one-ring raster bank alone."""
+    shared = assets / "cad/cars"
+    banks = {"shared-one-ring": (shared, ONE_RING)}
+    if backbone == "dinov2":
+        generate_fleet(WORK / "generated-cars")
+        banks |= {
+            "shared-two-rings": (shared, TWO_RINGS),
+            "shared-one-ring-cycles": (shared, replace(ONE_RING, engine=Engine.CYCLES)),
+            "generated-one-ring": (WORK / "generated-cars", ONE_RING),
+        }
+    models = {name: _build(name, *source, backbone) for name, source in banks.items()}
+    for dataset in DATASETS:
+        labels = read_dataset(assets / "photos" / dataset)
+        # The banks share a backbone, so each photo is encoded once.
+        encoded = list(Predictor.load(models["shared-one-ring"]).encode((label.path, label.box) for label in labels))
+        rows = {}
+        for name, refine in product(models, (True, False)):
+            outcomes = zip(labels, Predictor.load(models[name], refine).search(encoded), strict=True)
+            rows[f"{name}, {'refined' if refine else '1-NN'}"] = score_outcomes(outcomes).scores
+        print(f"\n{backbone} on {dataset}\n{format_table(rows)}", flush=True)
+
+
+def _build(name: str, cad: Path, settings: RenderSettings, backbone: str) -> Path:
+    if failures := render_folder(cad, WORK / name, settings).failures:
+        raise SystemExit(str(failures))
+    build_model(WORK / name, model := WORK / f"{name}-{backbone}.h5", Recipe(backbone))
+    return model
+
+
+if __name__ == "__main__":
+    run_command(app)

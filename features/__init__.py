@@ -1,0 +1,1 @@
+"""Renders to a model: backbones, the bank and the exported encoder."""

@@ -1,0 +1,42 @@
+"""python -m features"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from features.recipe import Recipe
+from predict.predictor import DEFAULT_MODEL
+from viewpoint.terminal import log, run_command
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def features(
+    renders: Annotated[Path, typer.Argument(help="A folder of rendered shards.")] = Path("data/renders"),
+    model: Annotated[Path, typer.Argument(help="The model file to write.")] = DEFAULT_MODEL,
+    backbone: Annotated[str, typer.Option(help="dinov2, alexnet, vgg16, hog or a timm model.")] = Recipe.backbone,
+    layer: Annotated[str | None, typer.Option(help="pool5, fc6 or fc7, for alexnet and vgg16.")] = None,
+    dimensions: Annotated[
+        int | None,
+        typer.Option(help="Reduce the bank to this many; 0 for no reduction.", show_default="the backbone's"),
+    ] = None,
+    weights: Annotated[Path | None, typer.Option(help="A local weights file instead of a download.")] = None,
+    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+) -> None:
+    """Encode renders into a model. An interrupted build resumes, and a rebuild encodes only new renders."""
+    from features.build import build_model
+
+    report = build_model(renders, model, Recipe(backbone, layer, dimensions, weights), device)
+    log.info(
+        f"{model}: {report.rows:,} views, {report.views_encoded:,} newly encoded, {model.stat().st_size / 1e6:,.0f} MB"
+    )
+
+
+def main() -> None:
+    run_command(app, extra="features")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""A frozen network from eight-bit crops to unit embeddings."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from features.recipe import Recipe
+from viewpoint.errors import SvpError
+
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class Backbone(nn.Module):
+    mean: torch.Tensor
+    std: torch.Tensor
+
+    def __init__(
+        self,
+        layers: dict[str, nn.Module],
+        recipe: Recipe,
+        size: int,
+        *,
+        mean: Sequence[float] = IMAGENET_MEAN,
+        std: Sequence[float] = IMAGENET_STD,
+        dimensions: int = 0,
+        refine: bool = False,
+        int8: bool = False,
+    ) -> None:
+        """`layers` run in order up to the recipe's, or the first. The defaults are the thesis's: unreduced 1-NN."""
+        super().__init__()
+        self.layer = (recipe.layer or next(iter(layers))).lower()
+        if self.layer not in layers:
+            raise SvpError(f"{recipe.backbone} has no layer '{recipe.layer}'; choose from {', '.join(layers)}")
+        self.network = nn.Sequential(*list(layers.values())[: list(layers).index(self.layer) + 1])
+        self.dimensions = dimensions if recipe.dimensions is None else recipe.dimensions
+        self.size, self.refine, self.int8 = size, refine, int8
+        self.register_buffer("mean", 255 * torch.tensor(mean).view(3, 1, 1))
+        self.register_buffer("std", 255 * torch.tensor(std).view(3, 1, 1))
+        self.eval().requires_grad_(False)
+
+    def forward(self, crops: torch.Tensor) -> torch.Tensor:
+        """(N, size, size, 3) uint8 to (N, F)."""
+        features = self.network((crops.permute(0, 3, 1, 2).float() - self.mean) / self.std)
+        return nn.functional.normalize(features.flatten(1).float())

@@ -1,0 +1,81 @@
+"""Build a model from a folder of renders: the stage's entry point."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from features.backbones import Backbone, load_backbone
+from features.bank import Bank
+from features.cache import Cache, digest
+from features.device import Device
+from features.export import export_encoder
+from features.recipe import Recipe
+from features.reduction import MOST_DIMENSIONS
+from predict.model import FORMAT, LABELS, Cad, Description, write_model
+from render.shard import Shard, read_shards
+from viewpoint.atomic import sole_writer
+from viewpoint.crop import Crop
+from viewpoint.errors import SvpError
+from viewpoint.terminal import log
+
+
+@dataclass(frozen=True)
+class BuildReport:
+    rows: int
+    views_encoded: int  # by this run
+
+
+def build_model(
+    renders: Path | str, model: Path | str, recipe: Recipe | None = None, device: str = "auto"
+) -> BuildReport:
+    """An interrupted build resumes, and a rebuild encodes only new renders."""
+    model, recipe = Path(model), recipe or Recipe()
+    if not 0 <= (recipe.dimensions or 0) <= MOST_DIMENSIONS:
+        raise SvpError(f"dimensions must lie between 1 and {MOST_DIMENSIONS:,}, or be 0 for no reduction")
+    shards, chosen = read_shards(Path(renders)), Device.choose(device)
+    folder = model.with_name(f"{model.name}.cache")
+    if model.exists() and not folder.exists():
+        FORMAT.open(model).close()  # a mistyped name must not replace some other file
+    backbone = load_backbone(recipe)
+    log.info("Backbone: %s, layer %s, on %s", recipe.backbone, backbone.layer, chosen)
+    crop = Crop(backbone.size, grey=not all(shard.header.settings["colour"] for shard in shards))
+    identity = {"backbone": recipe.backbone.lower(), "layer": backbone.layer, "weights": _weights_digest(backbone)}
+    with sole_writer(folder):
+        cache = Cache(folder, digest(json.dumps([identity, asdict(crop)])))
+        # First, so that a backbone that cannot be exported fails before hours of encoding.
+        if cache.load("encoder") is None:
+            log.info("Exporting the encoder")
+            cache["encoder"] = np.frombuffer(export_encoder(backbone, crop(*next(shards[0].pictures([0])))), np.uint8)
+        bank = Bank(shards, backbone, crop, chosen, cache)
+        firsts = [shard for shard in shards if shard.header.first_view == 0]
+        cads = [Cad(s.header.cad, s.header.settings["distance"], s.header.fingerprint) for s in firsts]
+        made = identity | {
+            "dimensions": backbone.dimensions,
+            "renders": shards[0].header.settings,
+            "svp": version("svp"),
+        }
+        description, labels = Description(crop, backbone.refine, cads, made), _labels(shards, cads)
+        meshes = (shard.mesh() for shard in firsts)
+        write_model(
+            model, description, cache["encoder"].tobytes(), bank.reduction, labels, bank.blocks(), meshes, folder
+        )
+        cache.keep_only(["encoder", *bank.cached_names])
+    return BuildReport(len(labels), bank.views_encoded)
+
+
+def _weights_digest(backbone: Backbone) -> str:
+    return digest("".join(digest(tensor.numpy().tobytes()) for tensor in backbone.state_dict().values()))
+
+
+def _labels(shards: Sequence[Shard], cads: Sequence[Cad]) -> np.ndarray:
+    numbers, parts = {cad.name: number for number, cad in enumerate(cads)}, []
+    for shard in shards:
+        part = np.empty(shard.header.view_count, LABELS)
+        part["azimuth"], part["elevation"] = shard.read("viewpoints").T
+        part["cad"], part["view"] = numbers[shard.header.cad], shard.header.first_view + np.arange(len(part))
+        parts.append(part)
+    return np.concatenate(parts)

@@ -1,0 +1,40 @@
+"""The folder beside a model that lets a build resume, and lets a rebuild encode only what is new."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+from viewpoint.atomic import atomic_path
+
+
+def digest(contents: str | bytes) -> str:
+    return hashlib.sha256(contents.encode() if isinstance(contents, str) else contents).hexdigest()[:16]
+
+
+class Cache:
+    """Named arrays. `key` stands for everything that they depend on but their names."""
+
+    def __init__(self, folder: Path, key: str) -> None:
+        self.folder, self._key = folder, key
+
+    def load(self, name: str) -> np.ndarray | None:
+        """Memory-mapped; None if it is absent or damaged."""
+        try:
+            return np.asarray(np.load(self._path(name), mmap_mode="r"))
+        except (OSError, ValueError, EOFError):
+            return None
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return np.load(self._path(name))
+
+    def __setitem__(self, name: str, array: np.ndarray) -> None:
+        with atomic_path(self._path(name)) as partial, partial.open("wb") as file:
+            np.save(file, array)
+
+    def keep_only(self, names: list[str]) -> None:
+        for path in set(self.folder.glob("*.npy")) - set(map(self._path, names)):
+            path.unlink()
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{self._key}-{name}.npy"

@@ -1,0 +1,96 @@
+"""The model file: an encoder, and a bank of unit rows labelled with viewpoints. docs/formats.md describes it."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viewpoint.angles import Floats
+from viewpoint.atomic import atomic_path
+from viewpoint.crop import Crop
+from viewpoint.hdf5 import FileFormat
+from viewpoint.mesh import Mesh
+
+FORMAT = FileFormat("svp-model", version=1)
+LABELS = np.dtype([("azimuth", "f4"), ("elevation", "f4"), ("cad", "i4"), ("view", "i4")])
+
+
+@dataclass(frozen=True)
+class Cad:
+    """One of the CAD models behind a bank."""
+
+    name: str
+    distance: float  # of the camera that rendered it, in object diagonals
+    fingerprint: str  # of its renders
+
+
+@dataclass(frozen=True)
+class Description:
+    crop: Crop
+    refine: bool  # average among close neighbours by default, or answer with plain 1-NN
+    cads: list[Cad]
+    recipe: dict[str, Any]  # how it was made; prediction does not read it
+
+
+class Model:
+    """An open model file. The bank is memory-mapped, so opening costs the same at any size."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # Held open, so that a rebuild that replaces the file does not change this model.
+        self._file = FORMAT.open(path)
+        with FORMAT.reporting_damage(path):
+            stored = json.loads(self._file.attrs["description"])
+            cads = [Cad(**cad) for cad in stored["cads"]]
+            self.description = Description(Crop(**stored["crop"]), stored["refine"], cads, stored["recipe"])
+            self.labels: np.ndarray = self._file["labels"][()]
+            self.reduction: Floats | None = self._mapped("reduction") if "reduction" in self._file else None
+            self.bank = self._mapped("bank")
+
+    def encoder(self) -> bytes:
+        with FORMAT.reporting_damage(self.path):
+            return self._file["encoder"][()].tobytes()
+
+    def mesh(self, cad: int) -> Mesh:
+        with FORMAT.reporting_damage(self.path):
+            return Mesh.read(self._file[f"meshes/{cad}"])
+
+    def _mapped(self, name: str) -> Floats:
+        dataset = self._file[name]
+        return np.asarray(np.memmap(self.path, dataset.dtype, "r", dataset.id.get_offset(), dataset.shape))
+
+
+def write_model(
+    path: Path,
+    description: Description,
+    encoder: bytes,
+    reduction: Floats | None,
+    labels: np.ndarray,
+    rows: Iterable[Floats],
+    meshes: Iterable[Mesh],
+    scratch: Path | None = None,
+) -> None:
+    """`rows` yields the bank in blocks, in the order of `labels`, so it never has to fit in memory."""
+    with atomic_path(path, scratch) as partial, FORMAT.create(partial) as file:
+        file.attrs["description"] = json.dumps(asdict(description))
+        file["encoder"], file["labels"] = np.frombuffer(encoder, np.uint8), labels
+        if reduction is not None:
+            file["reduction"] = reduction.astype(np.float32)
+        for index, mesh in enumerate(meshes):
+            mesh.write(file.create_group(f"meshes/{index}"))
+        written = 0
+        for block in rows:
+            bank = file.require_dataset("bank", (len(labels), block.shape[1]), np.float32)
+            bank[written : written + len(block)] = block
+            written += len(block)
+
+
+def to_bank_space(embeddings: Floats, reduction: Floats | None) -> Floats:
+    """(N, F) embeddings as unit rows, reduced first if there is a (D, F) reduction."""
+    rows = embeddings.astype(np.float32, copy=False)
+    if reduction is not None:
+        rows = rows @ reduction.T
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))

@@ -1,0 +1,93 @@
+"""Photos as people have them, turned into upright eight-bit pictures."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from viewpoint.boxes import Box, mask_to_box
+from viewpoint.crop import BACKDROP
+from viewpoint.errors import SvpError, cause_of
+
+ImageLike = str | os.PathLike[str] | Image.Image | np.ndarray
+BoxLike = Sequence[float] | np.ndarray
+
+SUFFIXES = {
+    **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), "JPEG"),
+    **dict.fromkeys((".tif", ".tiff"), "TIFF"),
+    **dict.fromkeys((".heic", ".heif", ".hif"), "HEIF"),
+    **dict.fromkeys((".ppm", ".pgm"), "PPM"),
+    **{f".{name.lower()}": name for name in ("PNG", "WEBP", "BMP", "AVIF", "GIF")},
+}
+# Named one by one, because Pillow hands some others (EPS) to outside programs.
+FORMATS = list(dict.fromkeys(SUFFIXES.values()))
+MOST_PIXELS = 256_000_000
+
+pillow_heif.register_heif_opener()
+# Pillow's own limit would refuse a 200-megapixel phone photo. It raises at twice this value, and warns at it.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+@dataclass(frozen=True)
+class Photo:
+    picture: Image.Image  # upright, RGB or L
+    extent: Box  # the whole picture, or what a cut-out leaves of it
+
+    @classmethod
+    def load(cls, image: ImageLike) -> "Photo":
+        """Raises SvpError, with the cause, if it is not a readable picture."""
+        try:
+            if isinstance(image, np.ndarray):
+                return cls._flattened(_array_to_picture(image))
+            if isinstance(image, Image.Image):
+                return cls._flattened(ImageOps.exif_transpose(image))
+            with Path(image).open("rb") as file:
+                picture = Image.open(file, formats=FORMATS)
+                picture.load()
+                ImageOps.exif_transpose(picture, in_place=True)
+                return cls._flattened(picture)
+        except UnidentifiedImageError:
+            raise SvpError("not a picture in a format that SVP reads") from None
+        except Image.DecompressionBombError:
+            raise SvpError(f"larger than the limit of {MOST_PIXELS // 10**6} megapixels") from None
+        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+            raise SvpError(f"cannot be read: {cause_of(error)}") from error
+
+    @classmethod
+    def _flattened(cls, picture: Image.Image) -> "Photo":
+        if picture.mode.startswith(("I", "F")):
+            picture = _array_to_picture(np.asarray(picture))
+        if not picture.has_transparency_data:
+            return cls(picture if picture.mode in {"RGB", "L"} else picture.convert("RGB"), Box(0, 0, *picture.size))
+        cut_out = picture.convert("RGBA")
+        if (extent := mask_to_box(np.asarray(cut_out.getchannel("A")))) is None:
+            raise SvpError("wholly transparent")
+        flat = Image.new("RGB", picture.size, (BACKDROP,) * 3)
+        flat.paste(cut_out, mask=cut_out)
+        return cls(flat, extent)
+
+    def checked_box(self, box: BoxLike | None) -> Box:
+        if box is not None and len(box) != 4:
+            raise SvpError(f"a box is (x1, y1, x2, y2), but this one has {len(box)} values")
+        checked = Box(*map(float, self.extent if box is None else box))
+        checked.check_fits(*self.picture.size)
+        return checked
+
+
+def _array_to_picture(array: np.ndarray) -> Image.Image:
+    if not array.size or array.shape[2:] not in {(), (1,), (3,), (4,)} or array.ndim < 2:
+        raise SvpError(f"an array must have the shape (height, width) or (height, width, 3 or 4), not {array.shape}")
+    if array.dtype != np.uint8:
+        # Cameras store 10, 12 or 14 bits in 16, so white is the smallest usual depth that holds the brightest pixel.
+        array = np.nan_to_num(array)
+        peak = float(array.max())
+        white = 1 if peak < 2 else next((2**bits - 1 for bits in range(8, 17, 2) if peak < 2**bits), peak)
+        array = np.rint(array * np.float32(255 / white)).clip(0, 255).astype(np.uint8)
+    return Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array)
