@@ -50,8 +50,7 @@ def accuracy(assets: Assets, backbone: Annotated[str, typer.Option()] = "dinov2"
 
 
 def _build(name: str, cad: Path, settings: RenderSettings, backbone: str) -> Path:
-    if failures := render_folder(cad, WORK / name, settings).failures:
-        raise SystemExit(str(failures))
+    render_folder(cad, WORK / name, settings).raise_failures()
     build_model(WORK / name, model := WORK / f"{name}-{backbone}.h5", Recipe(backbone))
     return model
 

@@ -36,9 +36,7 @@ def render(
         total = sum(shard.header.view_count for shard in report.shards)
         models = len({shard.header.cad for shard in report.shards})
         log.info(f"{total:,} views of {models} CAD models, {report.views_rendered:,} new. See {renders / NAME}.jpg")
-    for source, cause in report.failures.items():
-        log.error("%s: %s", source, cause)
-    raise typer.Exit(bool(report.failures))
+    report.raise_failures()
 
 
 def main() -> None:

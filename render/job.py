@@ -21,6 +21,10 @@ class RenderReport:
     views_rendered: int  # by this run
     failures: dict[Path, str]  # the cause, by CAD file
 
+    def raise_failures(self) -> None:
+        if self.failures:
+            raise SvpError("\n".join(f"{source}: {cause}" for source, cause in self.failures.items()))
+
 
 def render_folder(
     cad: Path | str, renders: Path | str, settings: RenderSettings | None = None, workers: int | None = None
@@ -29,14 +33,11 @@ def render_folder(
     sources, folder = find_cad_files(Path(cad)), Path(renders)
     require_blender()
     with sole_writer(folder):
-        settings = _with_working_engine(settings or RenderSettings())
-        tasks: list[ShardTask] = []
-        failures: dict[Path, str] = {}
-        for name, source in sources.items():
-            try:
-                tasks += plan_model(name, source, folder, settings)
-            except OSError as error:
-                failures[source] = cause_of(error)
+        settings = settings or RenderSettings()
+        tasks, failures = _plan(sources, folder, settings)
+        # A finished job needs no engine, and stays finished on a machine with no GL.
+        if not all(task.is_done_by(task.target) for task in tasks):
+            tasks, failures = _plan(sources, folder, _with_working_engine(settings))
         if moved := set_aside_stale(folder, tasks):
             log.info("Moved %d shards of other settings or other CAD files to %s", moved, folder / STALE_FOLDER)
         pending = [task for task in tasks if not task.is_done_by(task.target)]
@@ -50,9 +51,19 @@ def render_folder(
     return RenderReport(shards, sum(t.header.view_count for t in pending if t.source not in failures), failures)
 
 
+def _plan(sources: dict[str, Path], folder: Path, settings: RenderSettings) -> tuple[list[ShardTask], dict[Path, str]]:
+    tasks, failures = [], {}
+    for name, source in sources.items():
+        try:
+            tasks += plan_model(name, source, folder, settings)
+        except OSError as error:
+            failures[source] = cause_of(error)
+    return tasks, failures
+
+
 def _with_working_engine(settings: RenderSettings) -> RenderSettings:
     try:
-        device = run_in_blender("name_device", settings.engine)
+        device = run_in_blender("shard:name_device", settings.engine)
     except SvpError:
         if settings.engine is Engine.CYCLES:
             raise
@@ -70,7 +81,7 @@ def _run(tasks: Sequence[ShardTask], workers: int) -> dict[Path, str]:
     def render(task: ShardTask, advance: Advance) -> None:
         try:
             if task.source not in failures:
-                run_in_blender("render_shard", task, threads, threads=threads, advance=advance)
+                run_in_blender("shard:render_shard", task, threads, threads=threads, advance=advance)
         except SvpError as error:
             failures[task.source] = str(error)
 

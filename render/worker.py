@@ -1,4 +1,4 @@
-"""Call a function of `render.blender.tasks` in a fresh Blender process.
+"""Call a function of `render.blender` in a fresh Blender process.
 
 Blender leaks, can abort, and breaks multiprocessing once imported, so it never runs in the caller's process.
 """
@@ -25,7 +25,10 @@ def require_blender() -> None:
 
 
 def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Advance = lambda count: None) -> Any:
-    """The function's result. Raises SvpError if it fails, or Blender crashes or stalls."""
+    """The result of 'module:function', called with a way to report progress and then the arguments.
+
+    Raises SvpError if it fails, or if Blender crashes or stalls.
+    """
     with tempfile.TemporaryDirectory(prefix="svp-") as scratch, tempfile.TemporaryFile() as chatter:
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),

@@ -32,7 +32,8 @@ def run_command(app: "typer.Typer", extra: str | None = None) -> None:
     try:
         app()
     except SvpError as error:
-        log.error("%s", error)
+        for line in str(error).splitlines():
+            log.error("%s", line)
     except OSError as error:
         log.error("%s%s", f"{error.filename}: " if error.filename else "", cause_of(error))
     except ModuleNotFoundError as error:

@@ -20,5 +20,5 @@ def load_backbone(recipe: Recipe) -> Backbone:
         if recipe.weights:
             raise SvpError(f"{recipe.weights}: not a file of {recipe.backbone} weights: {cause_of(error)}") from error
         raise SvpError(
-            f"the weights of {recipe.backbone} cannot be downloaded ({cause_of(error)}); give a copy with --weights FILE"
+            f"the weights of {recipe.backbone} cannot be downloaded ({cause_of(error)}); use --weights FILE"
         ) from error

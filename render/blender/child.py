@@ -5,6 +5,7 @@ import faulthandler
 import json
 import os
 import pickle
+import pkgutil
 import signal
 import sys
 from typing import Any
@@ -28,10 +29,9 @@ def main() -> None:
 
     function, arguments = pickle.load(sys.stdin.buffer)
     report(advance=0)
-    from render.blender import tasks
-
+    call = pkgutil.resolve_name(f"render.blender.{function}")
     try:
-        report(result=getattr(tasks, function)(lambda count: report(advance=count), *arguments))
+        report(result=call(lambda count: report(advance=count), *arguments))
     except (SvpError, OSError) as error:
         report(error=cause_of(error))
 

@@ -9,10 +9,11 @@ import numpy as np
 from mathutils import Matrix
 from PIL import Image
 
+from render.blender.materials import GLASS_OPACITY
 from render.blender.scene import add_camera
 from render.daylight import Daylight
 from render.settings import RenderSettings
-from render.surface import Surface
+from render.surface import CUT_AWAY, Surface, linear_to_srgb, srgb_to_linear
 from viewpoint.camera import Camera, centre_and_diagonal
 from viewpoint.crop import Pixels
 
@@ -36,6 +37,7 @@ def choose_device() -> str:
 class CyclesEngine:
     def __init__(self, surface: Surface, daylight: Daylight, settings: RenderSettings, threads: int) -> None:
         choose_device()
+        _darken_glass()
         self._camera = add_camera()
         _, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
         self._camera.data.clip_start, self._camera.data.clip_end = diagonal / 100, diagonal * (settings.distance + 1)
@@ -52,7 +54,7 @@ class CyclesEngine:
         render.image_settings.file_format, render.image_settings.color_mode = "TARGA_RAW", "RGBA"
         render.filepath = str(Path(self._scratch.name) / "view.tga")
         cycles.samples, cycles.max_bounces, cycles.use_light_tree = settings.samples, 4, False
-        cycles.use_denoising, cycles.denoising_quality, cycles.denoising_prefilter = True, "FAST", "NONE"
+        cycles.use_denoising, cycles.denoising_quality, cycles.denoising_input_passes = True, "FAST", "RGB_ALBEDO"
         cycles.caustics_reflective = cycles.caustics_refractive = False
 
     def aim(self, camera: Camera) -> None:
@@ -70,11 +72,24 @@ class CyclesEngine:
         self.aim(camera)
         bpy.ops.render.render(write_still=True)
         with Image.open(bpy.context.scene.render.filepath) as picture:
-            view = cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGBA2mRGBA)
+            straight = np.asarray(picture)
+        view = cv2.cvtColor(straight, cv2.COLOR_RGBA2mRGBA)
         # As in the raster engine, glass with nothing behind it is dark, not a hole in the mask.
-        inside = cv2.erode(view[..., 3], np.ones((3, 3), np.uint8)) > 0
-        view[inside, 3] = 255
+        inside = cv2.erode(straight[..., 3], np.ones((5, 5), np.uint8)) > 0
+        colour, alpha = np.split(straight[inside] / 255, [3], axis=1)
+        view[inside, :3], view[inside, 3] = np.rint(255 * linear_to_srgb(srgb_to_linear(colour) * alpha)), 255
         return view
+
+
+def _darken_glass() -> None:
+    """As the raster engine does. Nearly clear glass would also leave specks in the mask."""
+    for material in bpy.data.materials:
+        for node in material.node_tree.nodes if material.node_tree else ():
+            alpha = node.inputs["Alpha"] if node.type == "BSDF_PRINCIPLED" else None
+            if alpha and not alpha.is_linked and CUT_AWAY <= alpha.default_value < GLASS_OPACITY:
+                colour = node.inputs["Base Color"].default_value
+                colour[:3] = np.array(colour[:3]) * alpha.default_value / GLASS_OPACITY
+                alpha.default_value = GLASS_OPACITY
 
 
 def _world(daylight: Daylight) -> bpy.types.World:

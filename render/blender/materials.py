@@ -1,4 +1,4 @@
-"""Blender's node materials, reduced to the textures that the raster engine draws with."""
+"""Plain materials, read straight from their nodes: one Principled shader fed by values and images."""
 
 from typing import Any
 
@@ -11,22 +11,24 @@ from viewpoint.angles import Floats
 # A finer texture would only shimmer at the size of a render.
 LARGEST_TEXTURE = 512
 NEUTRAL = (0.5, 0.5, 0.5, 1.0)
-GLASS_OPACITY = 0.4
+# Refraction is drawn as dark, half-clear glass.
+GLASS_OPACITY, GLASS_TINT = 0.4, 0.05
+INPUTS = ("Base Color", "Alpha", "Transmission Weight", "Roughness", "Metallic")
 CHANNELS = {"Red": 0, "Green": 1, "Blue": 2}
 
 
+def is_plain(material: Any) -> bool:
+    shader = _surface_node(material)
+    return shader is None or (shader.type == "BSDF_PRINCIPLED" and all(_readable(shader.inputs[n]) for n in INPUTS))
+
+
 def read_material(material: Any) -> Material:
-    shader = _principled(material)
-    if shader is None:
-        colour = material.diffuse_color if material else NEUTRAL
+    if (shader := _surface_node(material)) is None:
         finish = (material.roughness, material.metallic) if material else (0.5, 0.0)
-        return Material(_constant(colour), _constant(finish))
-    colour, alpha, transmission, roughness, metallic = (
-        _evaluate(shader.inputs[name])
-        for name in ("Base Color", "Alpha", "Transmission Weight", "Roughness", "Metallic")
-    )
+        return Material(_constant(material.diffuse_color if material else NEUTRAL), _constant(finish))
+    colour, alpha, transmission, roughness, metallic = (_evaluate(shader.inputs[name]) for name in INPUTS)
     if transmission.mean() > 0.5:
-        colour, alpha = colour * 0.05, alpha * GLASS_OPACITY
+        colour, alpha = colour * GLASS_TINT, alpha * GLASS_OPACITY
     return Material(_stack(colour, alpha), _stack(roughness, metallic))
 
 
@@ -37,31 +39,32 @@ def read_pixels(image: Any) -> Floats:
     return pixels
 
 
-def _principled(material: Any) -> Any:
-    if not (material and material.node_tree):
-        return None
-    return next((node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED"), None)
+def _surface_node(material: Any) -> Any:
+    output = material and material.use_nodes and material.node_tree.get_output_node("CYCLES")
+    return output.inputs["Surface"].links[0].from_node if output and output.inputs["Surface"].is_linked else None
+
+
+def _readable(socket: Any) -> bool:
+    if not socket.is_linked:
+        return True
+    node = socket.links[0].from_node
+    if node.type == "SEPARATE_COLOR":
+        return node.mode == "RGB" and _readable(node.inputs[0])
+    return node.type == "TEX_IMAGE" and node.projection == "FLAT" and not node.inputs["Vector"].is_linked
 
 
 def _evaluate(socket: Any) -> Floats:
-    """An input as an (H, W, 3) colour or an (H, W, 1) value."""
-    if socket.is_linked:
-        values = _evaluate_output(socket.links[0].from_socket)
-    else:
+    """A readable input as an (H, W, 3) colour or an (H, W, 1) value."""
+    source = socket.links[0].from_socket if socket.is_linked else None
+    if source is None:
         values = _constant(socket.default_value)[..., :3]
+    elif source.node.type == "SEPARATE_COLOR":
+        values = _evaluate(source.node.inputs[0])[..., [CHANNELS[source.name]]]
+    else:
+        values = _texture(source.node.image)[..., slice(3, 4) if source.name == "Alpha" else slice(3)]
     if socket.type == "RGBA":
         return np.broadcast_to(values, (*values.shape[:2], 3))
     return values if values.shape[2] == 1 else (values @ LUMA)[..., None]
-
-
-def _evaluate_output(socket: Any) -> Floats:
-    node = socket.node
-    if node.type == "TEX_IMAGE":
-        return _texture(node.image)[..., slice(3, 4) if socket.name == "Alpha" else slice(3)]
-    if node.type == "SEPARATE_COLOR":
-        return _evaluate(node.inputs[0])[..., [CHANNELS[socket.name]]]
-    linked = [item for item in node.inputs if item.is_linked]
-    return _evaluate(linked[0]) if linked else _constant(NEUTRAL[:3])
 
 
 def _texture(image: Any) -> Floats:

@@ -8,9 +8,8 @@ import bpy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from render.blender.materials import read_material, read_pixels
+from render.blender.materials import NEUTRAL, read_pixels
 from render.daylight import Daylight
-from render.surface import Surface, unit
 from viewpoint.errors import SvpError
 
 
@@ -19,8 +18,11 @@ def empty_scene() -> None:
     bpy.context.preferences.filepaths.use_scripts_auto_execute = False
 
 
-def load_model(path: Path) -> None:
-    """Append the file's objects. Opening it would bring its Freestyle scripts, which run even with auto-run off."""
+def load_model(path: Path) -> list[Path]:
+    """Make the file's objects the scene, and return the files that they link to.
+
+    They are appended: opening the file would bring its Freestyle scripts, which run even with auto-run off.
+    """
     empty_scene()
     own = bpy.context.scene.collection
     try:
@@ -42,6 +44,7 @@ def load_model(path: Path) -> None:
             modifier.show_viewport = modifier.show_render
             if hasattr(modifier, "render_levels"):
                 modifier.render_levels = modifier.levels = min(modifier.render_levels, 2)
+    return _relink_textures(path.resolve().parent)
 
 
 def _rendered_objects(layer: Any) -> Iterator[Any]:
@@ -51,37 +54,34 @@ def _rendered_objects(layer: Any) -> Iterator[Any]:
             yield from _rendered_objects(child)
 
 
-def linked_files() -> list[Path]:
-    """The textures and libraries that the model refers to but does not contain."""
-    images = [image for image in bpy.data.images if image.source == "FILE" and not image.packed_file]
-    libraries = [library for library in bpy.data.libraries if library.users_id]
-    return sorted({Path(bpy.path.abspath(item.filepath, library=item.library)) for item in (*images, *libraries)})
+def _relink_textures(folder: Path) -> list[Path]:
+    """Look for missing textures by name, and make those still missing grey, not purple. Returns all linked files."""
+    images = [image for image in bpy.data.images if image.source == "FILE" and image.users and not image.packed_file]
+    if not all(_path_of(image).is_file() for image in images):
+        bpy.ops.file.find_missing_files(directory=str(folder))
+    paths = {_path_of(item) for item in (*images, *(library for library in bpy.data.libraries if library.users_id))}
+    for image in images:
+        if not _path_of(image).is_file():
+            image.source, image.generated_color = "GENERATED", NEUTRAL
+    return sorted(paths)
 
 
-def read_surface() -> Surface:
-    """Every triangle that the scene shows, with modifiers and instances applied."""
-    corners, material_ids = [], []
-    materials: dict[Any, int] = {}
+def _path_of(item: Any) -> Path:
+    return Path(bpy.path.abspath(item.filepath, library=item.library))
+
+
+def shown_meshes() -> Iterator[tuple[Any, Any]]:
+    """Each evaluated object or instance, curves and text too, and its matrix. An object lasts only until the next."""
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
-        item = instance.object
-        if item.type != "MESH" or not instance.show_self or not item.data.polygons:
-            continue  # Blender also lists curves and text as meshes
-        mesh, matrix = item.data, np.array(instance.matrix_world, np.float32)
-        loops = read_array(mesh.loop_triangles, "loops", np.int32, 3)
-        if np.linalg.det(matrix) < 0:
-            loops = loops[:, ::-1]
-        vertices = read_array(mesh.vertices, "co", np.float32, 3) @ matrix[:3, :3].T + matrix[:3, 3]
-        positions = vertices[read_array(mesh.loops, "vertex_index", np.int32, 1)[:, 0]]
-        normals = unit(read_array(mesh.corner_normals, "vector", np.float32, 3) @ np.linalg.pinv(matrix[:3, :3]))
-        layer = next((layer for layer in mesh.uv_layers if layer.active_render), None)
-        uvs = read_array(layer.uv, "vector", np.float32, 2) if layer else np.zeros_like(positions[:, :2])
-        corners.append(np.hstack([positions, normals, np.nan_to_num(uvs)])[loops])
-        slots = [slot.material and slot.material.original for slot in item.material_slots] or [None]
-        ids = np.array([materials.setdefault(material, len(materials)) for material in slots])
-        material_ids.append(ids.take(read_array(mesh.loop_triangles, "material_index", np.int32, 1)[:, 0], mode="clip"))
-    if not corners:
-        raise SvpError("it has no visible surface to render")
-    return Surface(np.concatenate(corners), np.concatenate(material_ids), [read_material(key) for key in materials])
+        if instance.object.type == "MESH" and instance.show_self and instance.object.data.polygons:
+            yield instance.object, instance.matrix_world.copy()
+
+
+def render_uvs(mesh: Any) -> np.ndarray:
+    layer = next((layer for layer in mesh.uv_layers if layer.active_render), None)
+    if layer is None:
+        return np.zeros((len(mesh.loops), 2), np.float32)
+    return np.nan_to_num(read_array(layer.uv, "vector", np.float32, 2))
 
 
 def read_array(collection: Any, attribute: str, dtype: type, width: int) -> np.ndarray:

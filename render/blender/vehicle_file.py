@@ -9,9 +9,16 @@ from render.blender.scene import add_mesh, empty_scene
 from render.cars.finishes import Finish
 from render.cars.vehicle import Vehicle
 from viewpoint.atomic import atomic_path
+from viewpoint.terminal import Advance
 
 
-def save_vehicle(vehicle: Vehicle, path: Path) -> None:
+def save_vehicles(advance: Advance, orders: list[tuple[Path, str, tuple[int, ...]]]) -> None:
+    for path, style, seed in orders:
+        _save(Vehicle.generate(style, seed), path)
+        advance(1)
+
+
+def _save(vehicle: Vehicle, path: Path) -> None:
     empty_scene()
     for name, finish in vehicle.finishes.items():
         panels = [panel for panel in vehicle.panels if panel.finish == name]

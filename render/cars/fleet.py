@@ -23,7 +23,7 @@ def generate_fleet(folder: Path | str, count: int = 14, seed: int = 0) -> list[P
     batches = [missing[start : start + CARS_A_WORKER] for start in range(0, len(missing), CARS_A_WORKER)]
 
     def save(batch: list, advance: Advance) -> None:
-        run_in_blender("save_vehicles", batch, advance=advance)
+        run_in_blender("vehicle_file:save_vehicles", batch, advance=advance)
 
     run_tasks("Generating", save, batches, len(missing), core_count())
     return [path for path, _, _ in orders]

@@ -70,7 +70,7 @@ class Shell:
         return float(np.interp(y, self.at(np.column_stack([u, np.full(200, v)]))[0][:, 1], u))
 
     def patch(self, finish: str, corners: ArrayLike, layer: float = 1, rounding: float | None = None) -> Panel:
-        """A detail between four places, anticlockwise from the lower front. `rounding` 2 is an ellipse, 8 nearly square."""
+        """A detail between four places, anticlockwise from the lower front. A `rounding` of 2 is an ellipse."""
         quad = np.asarray(corners, float)
         outline = self.at(quad)[0]
         cells = np.linalg.norm(outline[[1, 3]] - outline[0], axis=1) // 0.05 + 1

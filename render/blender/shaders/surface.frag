@@ -43,8 +43,8 @@ void main()
 #ifdef GLASS
   body *= 0.5 * colour.a;
 #endif
-  vec3 radiance = min(mix(body, vec3(mirrored), gloss), 1.0);
+  vec3 radiance = min(mix(body, vec3(mirrored), gloss) / opacity, 1.0);
 
   /* The sRGB curve closely enough, without the cost of pow(). */
-  result = vec4(max(1.2085 * sqrt(radiance) - 0.1912 * radiance - 0.0173, 0.0), opacity);
+  result = opacity * vec4(max(1.2085 * sqrt(radiance) - 0.1912 * radiance - 0.0173, 0.0), 1.0);
 }

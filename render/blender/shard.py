@@ -1,14 +1,12 @@
-"""What a worker can be asked to do. Each function gets a way to report progress, then its arguments."""
+"""Render one shard, from opening the CAD file to naming the finished HDF5 file."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from render.blender import cycles, gl, scene
 from render.blender.raster import RasterEngine
 from render.blender.small_mesh import make_small_mesh
-from render.blender.vehicle_file import save_vehicle
-from render.cars.vehicle import Vehicle
+from render.blender.triangles import read_surface
 from render.plan import ShardTask, hash_linked_files
 from render.settings import Engine
 from render.shard import write_shard
@@ -26,15 +24,15 @@ def render_shard(advance: Advance, task: ShardTask, threads: int) -> None:
     settings, header = task.settings, task.header
     if settings.engine is Engine.RASTER:
         gl.start_gl()
-    scene.load_model(task.source)
-    header = replace(header, linked_sha256=hash_linked_files(task.source, scene.linked_files()))
-    surface, daylight = scene.read_surface(), scene.load_daylight()
+    header = replace(header, linked_sha256=hash_linked_files(task.source, scene.load_model(task.source)))
+    surface, daylight = read_surface(), scene.load_daylight()
     mesh = make_small_mesh(surface)
-    engine = (
-        RasterEngine(surface, daylight, settings)
-        if settings.engine is Engine.RASTER
-        else cycles.CyclesEngine(surface, daylight, settings, threads)
-    )
+    engine: RasterEngine | cycles.CyclesEngine
+    if settings.engine is Engine.RASTER:
+        engine = RasterEngine(surface, daylight, settings)
+    else:
+        scene.load_model(task.source)
+        engine = cycles.CyclesEngine(surface, daylight, settings, threads)
     outermost = surface.outermost_points()
     viewpoints = settings.viewpoints()[header.first_view :][: header.view_count]
 
@@ -46,9 +44,3 @@ def render_shard(advance: Advance, task: ShardTask, threads: int) -> None:
 
     with atomic_path(task.target) as partial:
         write_shard(partial, header, viewpoints, views(), mesh)
-
-
-def save_vehicles(advance: Advance, orders: list[tuple[Path, str, tuple[int, ...]]]) -> None:
-    for path, style, seed in orders:
-        save_vehicle(Vehicle.generate(style, seed), path)
-        advance(1)

@@ -1,0 +1,59 @@
+# A thin cover over `python -m render`, `python -m features` and `python -m predict`.
+
+CAD      ?= data/cad
+RENDERS  ?= data/renders
+MODEL    ?= data/models/model.h5
+BACKBONE ?= dinov2
+
+# Blender's bpy 4.5 exists only for Python 3.11.
+BASE_PYTHON ?= $(firstword $(shell for p in python3.11 python3; do \
+	$$p -c 'import sys; assert sys.version_info[:2] == (3, 11)' 2>/dev/null && echo $$p; done))
+
+# Name an environment's own Python, as in PYTHON=python, and .venv is left alone.
+ifneq ($(origin PYTHON),command line)
+PYTHON    := .venv/bin/python
+INSTALLED := .venv/.installed
+endif
+
+# A path as one shell word, with a leading ~ expanded.
+quoted = '$(subst ','\'',$(if $(filter ~/%,$(firstword $1)),$(HOME)/$(subst //~/,,//$1),$1))'
+
+.PHONY: help install demo cars renders model lint test
+
+help:
+	@echo "make demo      generate cars, build a model and draw its predictions  [PHOTOS=folder]"
+	@echo "make cars      generate vehicles into CAD                             [ARGS='--count 14']"
+	@echo "make renders   render CAD into RENDERS                                [ARGS='--azimuth-step 5']"
+	@echo "make model     encode RENDERS into MODEL                              [BACKBONE=alexnet]"
+	@echo "make test      run the linters and the tests"
+	@echo "make install   create .venv, as the other targets do when they need it"
+
+install: $(INSTALLED)
+
+.venv/.installed: pyproject.toml
+	@test -x .venv/bin/python -o -n "$(BASE_PYTHON)" || \
+		{ echo "error: Python 3.11 was not found: install it, or give BASE_PYTHON=/path/to/python3.11" >&2; exit 1; }
+	test -x .venv/bin/python || $(BASE_PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --no-compile --editable '.[dev]' >&2
+	@touch $@
+
+demo: $(INSTALLED)
+	@$(PYTHON) -m evaluation.demo $(if $(PHOTOS),--photos $(call quoted,$(PHOTOS)))
+
+cars: $(INSTALLED)
+	@$(PYTHON) -m render.cars $(call quoted,$(CAD)) $(ARGS)
+
+renders: $(INSTALLED)
+	@$(PYTHON) -m render $(call quoted,$(CAD)) $(call quoted,$(RENDERS)) $(ARGS)
+
+model: $(INSTALLED)
+	@$(PYTHON) -m features $(call quoted,$(RENDERS)) $(call quoted,$(MODEL)) --backbone $(call quoted,$(BACKBONE)) $(ARGS)
+
+lint: $(INSTALLED)
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+	$(PYTHON) -c 'from importlinter.cli import lint_imports_command; lint_imports_command()' --no-logo
+
+test: lint
+	$(PYTHON) -m pytest $(ARGS)

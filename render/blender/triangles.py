@@ -1,0 +1,40 @@
+"""The scene as a Surface."""
+
+from typing import Any
+
+import numpy as np
+
+from render.blender.baking import bake_materials
+from render.blender.materials import read_material
+from render.blender.scene import read_array, render_uvs, shown_meshes
+from render.surface import Surface, unit
+from viewpoint.errors import SvpError
+
+
+def read_surface() -> Surface:
+    """Every triangle that the scene shows. Baking may rebuild the scene: load it again before rendering it."""
+    baked = bake_materials()
+    corners, material_ids = [], []
+    materials: dict[Any, int] = {}
+    for item, matrix in shown_meshes():
+        corners.append(_corners(item.data, np.array(matrix, np.float32)))
+        slots = [slot.material and slot.material.original for slot in item.material_slots] or [None]
+        used, place = np.unique(
+            read_array(item.data.loop_triangles, "material_index", np.int32, 1), return_inverse=True
+        )
+        ids = [materials.setdefault(slots[min(slot, len(slots) - 1)], len(materials)) for slot in used]
+        material_ids.append(np.take(ids, place.ravel()))
+    if not corners:
+        raise SvpError("it has no visible surface to render")
+    textures = [baked.get(material) or read_material(material) for material in materials]
+    return Surface(np.concatenate(corners), np.concatenate(material_ids), textures)
+
+
+def _corners(mesh: Any, matrix: np.ndarray) -> np.ndarray:
+    loops = read_array(mesh.loop_triangles, "loops", np.int32, 3)
+    if np.linalg.det(matrix) < 0:
+        loops = loops[:, ::-1]
+    vertices = read_array(mesh.vertices, "co", np.float32, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+    positions = vertices[read_array(mesh.loops, "vertex_index", np.int32, 1)[:, 0]]
+    normals = unit(read_array(mesh.corner_normals, "vector", np.float32, 3) @ np.linalg.pinv(matrix[:3, :3]))
+    return np.hstack([positions, normals, render_uvs(mesh)])[loops]

@@ -1,0 +1,89 @@
+"""Fixtures made once a run by the real stages: generated cars, their renders, and models."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from features.build import build_model
+from features.recipe import Recipe
+from predict import Predictor
+from render.cars.fleet import generate_fleet
+from render.job import render_folder
+from render.settings import RenderSettings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def assets():
+    if not os.environ.get("SVP_ASSETS"):
+        pytest.skip("SVP_ASSETS does not name a folder of CAD models and real photos")
+    return Path(os.environ["SVP_ASSETS"])
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs `python -m MODULE ...`, and checks that no traceback comes of it."""
+
+    def run(*arguments, **options):
+        result = subprocess.run([sys.executable, "-m", *map(str, arguments)], capture_output=True, text=True, **options)
+        assert "Traceback" not in result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def scenes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scenes")
+    subprocess.run([sys.executable, Path(__file__).with_name("scenes.py"), folder], check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cars(tmp_path_factory):
+    """A saloon and a hatchback."""
+    return generate_fleet(tmp_path_factory.mktemp("cars"), count=2)
+
+
+@pytest.fixture(scope="session")
+def shards(cars, tmp_path_factory):
+    grid = RenderSettings(azimuth_step=20, elevations=(4.0, 20.0))
+    report = render_folder(cars[0].parent, tmp_path_factory.mktemp("renders"), grid)
+    report.raise_failures()
+    return report.shards
+
+
+@pytest.fixture(scope="session")
+def renders(shards):
+    return shards[0].path.parent
+
+
+@pytest.fixture(scope="session")
+def hog_model(renders, tmp_path_factory):
+    """Quick to build and to run."""
+    build_model(renders, path := tmp_path_factory.mktemp("hog") / "model.h5", Recipe("hog"))
+    return path
+
+
+@pytest.fixture(scope="session")
+def default_model(renders, tmp_path_factory):
+    build_model(renders, path := tmp_path_factory.mktemp("default") / "model.h5")
+    return path
+
+
+@pytest.fixture(scope="session")
+def predictor(hog_model):
+    return Predictor.load(hog_model)
+
+
+@pytest.fixture(scope="session")
+def photo(shards):
+    """A tight RGB crop of the hatchback from azimuth 40, elevation 4."""
+    [(picture, box)] = shards[0].pictures([2])
+    return picture.crop(box).convert("RGB")

@@ -1,0 +1,68 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+
+@pytest.fixture
+def predict(command, hog_model, photo, tmp_path):
+    (tmp_path / "photos/more").mkdir(parents=True)
+    photo.save(tmp_path / "photos/car.JPG")
+    photo.transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(tmp_path / "photos/more/car.png")
+    (tmp_path / "photos/notes.txt").write_text("not a photo")
+    return lambda *arguments: command("predict", *arguments, "--model", hog_model, cwd=tmp_path)
+
+
+def test_a_folder_as_json_lines(predict, hog_model):
+    result = predict("photos", "--format", "jsonl", "--top", 3)
+    rows = [json.loads(line) for line in result.stdout.splitlines()]
+    assert result.returncode == 0
+    assert [(row["image"], row["azimuth"], row["status"], len(row["neighbours"])) for row in rows] == [
+        ("photos/car.JPG", 40, "ok", 3),
+        ("photos/more/car.png", 320, "ok", 3),
+    ]
+    assert f"Model: {hog_model}" in result.stderr
+
+
+def test_one_bad_file_spares_the_rest(predict, tmp_path):
+    (tmp_path / "photos/bad.jpg").write_text("junk")
+    result = predict("photos")
+    assert result.returncode == 1
+    assert "photos/bad.jpg: not a picture" in result.stderr
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["azimuth", "-", "40.0", "320.0"]
+
+
+def test_boxes_give_one_row_each_in_order(predict, photo, tmp_path):
+    street = Image.new("RGB", (900, 400), "grey")
+    street.paste(photo, (500, 100))
+    street.save(tmp_path / "photos/=street.png")
+    box = f"500,100,{500 + photo.width},{100 + photo.height}"
+    lines = ["image,x1,y1,x2,y2", "=street.png,50,50,10,10", f"=street.png,{box}", "car.JPG,x,0,9,9"]
+    (tmp_path / "photos/boxes.csv").write_text("\n".join(lines))
+    result = predict("--boxes", "photos/boxes.csv", "--format", "csv", "--top", 2)
+    rows = list(csv.DictReader(io.StringIO(result.stdout)))
+    assert result.returncode == 1
+    assert [(row["status"], row["azimuth"]) for row in rows] == [("error", ""), ("ok", "40.0"), ("error", "")]
+    assert (rows[1]["image"], rows[1]["x1"], rows[1]["view_1"]) == ("./=street.png", "500.0", "2")
+    assert "boxes.csv, line 2: =street.png: box (50, 50, 10, 10) is empty" in result.stderr
+
+
+def test_drawings_replace_only_earlier_drawings(predict, photo, tmp_path):
+    (tmp_path / "photos/drawn").mkdir()
+    photo.save(mine := tmp_path / "photos/drawn/car.jpg")
+    original = mine.read_bytes()
+    for _ in range(2):
+        assert predict("photos", "--draw", "photos/drawn").returncode == 0
+    assert sorted(path.name for path in mine.parent.iterdir()) == ["car-2.jpg", "car-3.jpg", "car.jpg"]
+    assert mine.read_bytes() == original
+
+
+def test_predicting_and_scoring_need_neither_torch_nor_blender():
+    modules = "import sys, predict.__main__, predict.draw.folder, evaluation.__main__; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", modules], text=True).split())
+    assert "onnxruntime" in loaded
+    assert not loaded & {"torch", "bpy", "scipy", "onnx"}

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from predict import SvpError
+from predict.photo import Photo
+
+
+def assert_same(loaded, photo, tolerance=5):
+    assert loaded.picture.size == photo.size
+    assert np.abs(np.asarray(loaded.picture.convert("RGB"), int) - np.asarray(photo)).mean() < tolerance
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [
+        *((f"car.{suffix}", "RGB") for suffix in ("JPG", "png", "webp", "tiff", "bmp", "heic", "avif")),
+        ("grey.jpg", "L"),
+        ("print.jpg", "CMYK"),
+        ("print.tif", "CMYK"),
+        ("opaque.png", "RGBA"),
+        ("voiture é 車.png", "RGB"),
+    ],
+)
+def test_formats(photo, tmp_path, name, mode):
+    photo.convert(mode).save(tmp_path / name)
+    assert_same(Photo.load(tmp_path / name), photo)
+
+
+@pytest.mark.parametrize(("name", "white"), [("16.png", 65535), ("16.tif", 65535), ("12.png", 4095)])
+def test_deep_pictures(photo, tmp_path, name, white):
+    Image.fromarray((np.asarray(photo.convert("L")) / 255 * white).astype(np.uint16)).save(tmp_path / name)
+    assert_same(Photo.load(tmp_path / name), photo, tolerance=1)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "heic", "tif", "webp"])
+def test_a_rotated_phone_photo_is_set_upright(photo, tmp_path, suffix):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo.transpose(Image.Transpose.ROTATE_90).save(path := tmp_path / f"phone.{suffix}", exif=exif.tobytes())
+    assert_same(Photo.load(path), photo)
+    assert_same(Photo.load(Image.open(path)), photo)
+
+
+def test_a_cut_out_is_cropped_to_what_is_left(photo):
+    canvas = Image.new("RGBA", (600, 400), (255, 0, 0, 0))
+    canvas.paste(photo, (100, 50))
+    loaded = Photo.load(canvas)
+    assert loaded.checked_box(None) == (100, 50, 100 + photo.width, 50 + photo.height)
+    assert loaded.picture.getpixel((0, 0)) == (128, 128, 128)
+
+
+@pytest.mark.parametrize("convert", [lambda a: a, lambda a: a / 255, lambda a: a.astype(int), lambda a: a[..., 0]])
+def test_arrays(photo, convert):
+    assert_same(Photo.load(convert(np.asarray(photo))), photo, tolerance=0.1)
+
+
+def test_what_cannot_be_read_says_why(photo, tmp_path):
+    photo.save(cut := tmp_path / "cut.jpg")
+    cut.write_bytes(cut.read_bytes()[:1500])
+    (tmp_path / "text.jpg").write_text("hello")
+    (tmp_path / "huge.pgm").write_bytes(b"P5 20000 20000 255 ")
+    for image, cause in [
+        (cut, "truncated"),
+        (tmp_path / "text.jpg", "not a picture"),
+        (tmp_path / "absent.jpg", "No such file"),
+        (tmp_path / "huge.pgm", "256 megapixels"),
+        (np.zeros((3, 64, 64), np.uint8), "shape"),
+        (Image.new("RGBA", (9, 9)), "transparent"),
+    ]:
+        with pytest.raises(SvpError, match=cause):
+            Photo.load(image)

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from render.cars.design import STYLES
+from render.cars.fleet import generate_fleet
+from render.cars.vehicle import Vehicle
+
+
+def points_of(vehicle, finish=None):
+    return np.concatenate(
+        [p.points.reshape(-1, 3)[p.quads().ravel()] for p in vehicle.panels if finish in (None, p.finish)]
+    )
+
+
+@pytest.mark.parametrize("style", STYLES)
+@settings(max_examples=4)
+@given(seed=st.integers(0, 10**6))
+def test_vehicles_stand_on_the_ground_facing_minus_y(style, seed):
+    vehicle = Vehicle.generate(style, (seed,))
+    points, size = points_of(vehicle), vehicle.design.size
+    assert all(np.isfinite(panel.normals).all() for panel in vehicle.panels)
+    assert points[:, 2].min() == pytest.approx(0, abs=0.01)
+    assert np.ptp(points[:, 1:], axis=0) == pytest.approx((size.length, size.height), abs=0.15)
+    assert points[:, 0].min() == -points[:, 0].max()
+    assert points_of(vehicle, "reflector")[:, 1].max() < -size.length / 4, "headlights"
+    assert points_of(vehicle, "red lens")[:, 1].min() > 0, "tail and brake lights"
+    assert {panel.finish for panel in vehicle.panels} == set(vehicle.finishes)
+
+
+def test_the_seed_decides_the_vehicle():
+    first, again, other = (Vehicle.generate("suv", (seed,)) for seed in (1, 1, 2))
+    np.testing.assert_array_equal(points_of(first), points_of(again))
+    assert first.finishes == again.finishes
+    assert first.design != other.design
+
+
+def test_existing_files_are_kept(tmp_path):
+    (edited := tmp_path / "saloon-0-000.blend").write_text("my edits")
+    assert generate_fleet(tmp_path, count=1) == [edited]
+    assert edited.read_text() == "my edits"

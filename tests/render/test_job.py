@@ -1,0 +1,135 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from PIL import Image
+
+from render.job import render_folder
+from render.plan import plan_model
+from render.settings import RenderSettings
+from render.shard import Shard, read_shards
+from viewpoint.errors import SvpError
+
+TINY = RenderSettings(180, (10.0,), (48, 48), colour=True)
+TINY_OPTIONS = ("--azimuth-step", 180, "--elevations", 10, "--size", 48)
+
+
+def test_grey_is_the_default_and_there_is_a_contact_sheet(shards, renders):
+    with h5py.File(shards[0].path) as file:
+        assert file["images"].shape == file["masks"].shape == (36, 176, 256)
+        assert len(file["mesh/faces"]) <= 10_000
+    assert np.asarray(Image.open(renders / "contact-sheet.jpg")).std() > 30
+
+
+def test_a_rerun_does_only_what_is_missing_or_stale(scenes, tmp_path):
+    (cad := tmp_path / "cad").mkdir()
+    out = tmp_path / "renders"
+    shutil.copy(scenes / "markers.blend", cad / "a.BLEND")
+    [first] = render_folder(cad, out, TINY).shards
+    assert render_folder(cad, out, TINY).views_rendered == 0
+
+    assert render_folder(cad, out, replace(TINY, azimuth_step=120)).views_rendered == 3
+    assert [shard.header.view_count for shard in read_shards(out)] == [3]
+    assert (out / "stale" / first.path.name).exists()
+    assert render_folder(cad, out, TINY).views_rendered == 0, "the first renders come back"
+
+    first.path.write_bytes(first.path.read_bytes()[:2000])
+    (cad / "more").mkdir()
+    shutil.copy(scenes / "hidden_parts.blend", cad / "more/a.blend")
+    assert render_folder(cad, out, TINY).views_rendered == 4
+    assert [shard.header.cad for shard in read_shards(out)] == ["a", "more/a"]
+
+    (cad / "more/a.blend").replace(cad / "a.BLEND")
+    assert render_folder(cad, out, TINY).views_rendered == 2
+    assert [shard.header.cad for shard in read_shards(out)] == ["a"]
+
+
+def test_a_missing_texture_is_grey_until_it_turns_up(scenes, tmp_path, caplog):
+    def centre():
+        [shard] = render_folder(tmp_path / "cube.blend", tmp_path / "renders", TINY).shards
+        return next(shard.pictures([0]))[0].getpixel((24, 28))
+
+    shutil.copy(scenes / "linked_texture.blend", tmp_path / "cube.blend")
+    assert np.ptp(centre()) <= 1
+    assert "paint.png" in caplog.text
+    Image.new("RGB", (4, 4), "green").save(tmp_path / "paint.png")
+    assert np.argmax(centre()) == 1
+
+
+def test_bad_files_are_named_and_the_rest_are_rendered(scenes, tmp_path, command):
+    for name in ("markers", "empty"):
+        shutil.copy(scenes / f"{name}.blend", tmp_path)
+    (tmp_path / "junk.blend").write_text("not Blender's")
+    result = command("render", tmp_path, tmp_path / "out", *TINY_OPTIONS)
+    assert result.returncode == 1
+    assert "Engine: raster (" in result.stderr
+    assert "junk.blend: Blender cannot read it" in result.stderr
+    assert "empty.blend: it has no visible surface" in result.stderr
+    assert [shard.header.cad for shard in read_shards(tmp_path / "out")] == ["markers"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="hides the EGL drivers")
+def test_cycles_stands_in_when_there_is_no_gl(scenes, tmp_path, command):
+    no_drivers = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
+    result = command("render", scenes / "markers.blend", tmp_path, *TINY_OPTIONS, env=no_drivers)
+    assert result.returncode == 0
+    assert "no GL context" in result.stderr
+    assert read_shards(tmp_path)[0].header.settings["engine"] == "cycles"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_kill_leaves_no_worker_and_no_damaged_shard(cars, tmp_path):
+    job = subprocess.Popen(
+        [sys.executable, "-m", "render", cars[0], tmp_path, "--workers", "1"], stderr=subprocess.DEVNULL
+    )
+    try:
+        [partial] = wait_for(lambda: list(tmp_path.glob(".*.partial")))
+    finally:
+        job.send_signal(signal.SIGKILL)
+        job.wait()
+    wait_for(lambda: not is_running(partial.name.split(".")[-2]))
+    assert not list(tmp_path.glob("*.h5"))
+    assert render_folder(cars[0], tmp_path, TINY).views_rendered == 2
+    assert not partial.exists()
+
+
+def test_a_large_grid_is_split_into_shards_that_cover_it(cars, tmp_path):
+    headers = [task.header for task in plan_model("car", cars[0], tmp_path, RenderSettings())]
+    assert len(headers) > 1
+    assert [view for h in headers for view in range(h.first_view, h.first_view + h.view_count)] == list(range(7560))
+
+
+def test_the_reader_refuses_what_is_not_one_whole_rendering(shards, tmp_path):
+    with pytest.raises(SvpError, match="no renders"):
+        read_shards(tmp_path)
+    for name in ("a.h5", "b.h5"):
+        shutil.copy(shards[0].path, tmp_path / name)
+    with pytest.raises(SvpError, match="holds 72 of .* 36 views"):
+        read_shards(tmp_path)
+    with h5py.File(tmp_path / "a.h5", "r+") as file:
+        file.attrs["format_version"] = 99
+    with pytest.raises(SvpError, match=r"a\.h5: format version 99 is newer"):
+        Shard.open(tmp_path / "a.h5")

@@ -1,0 +1,48 @@
+import pytest
+
+from render.settings import RenderSettings, parse_elevations, parse_size
+from viewpoint.errors import SvpError
+
+
+def test_the_default_grid_is_the_thesis_s():
+    viewpoints = RenderSettings().viewpoints().tolist()
+    assert sorted(viewpoints) == [[azimuth, elevation] for azimuth in range(360) for elevation in range(2, 23)]
+    assert parse_elevations("2:22:1") == RenderSettings().elevations
+
+
+@pytest.mark.parametrize(("step", "count"), [(0.1, 3600), (7, 52), (360 / 7, 7), (360, 1)])
+def test_the_circle_never_repeats_its_start(step, count):
+    assert len(RenderSettings(step, (0,)).viewpoints()) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "elevations"),
+    [
+        ("5", (5,)),
+        ("15, 5,5", (5, 15)),
+        ("-10:10:10", (-10, 0, 10)),
+        ("0:0.3:0.1", (0, 0.1, 0.2, 0.3)),
+        ("1:2", (1, 2)),
+    ],
+)
+def test_elevations(text, elevations):
+    assert parse_elevations(text) == elevations
+
+
+@pytest.mark.parametrize("text", ["", "low", "5:1:1", "1:5:0", "1:2:3:4", "0:90:1e-9", "0:inf:1"])
+def test_bad_elevations(text):
+    with pytest.raises(SvpError, match="FIRST:LAST:STEP"):
+        parse_elevations(text)
+
+
+def test_sizes():
+    assert (parse_size("320X200"), parse_size("64")) == ((320, 200), (64, 64))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"azimuth_step": 0}, {"azimuth_step": 1e-6}, {"elevations": (95,)}, {"size": (9000, 64)}, {"distance": 0.1}],
+)
+def test_limits(options):
+    with pytest.raises(SvpError):
+        RenderSettings(**options)

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from viewpoint.angles import angle_error, signed_difference, viewpoint_to_rotation
+from viewpoint.camera import MARGIN, Camera, project
+
+azimuths, elevations = st.floats(-720, 720), st.floats(-90, 90)
+CAR = np.array([(x, y, z) for x in (-0.9, 0.9) for y in (-2.2, 2.2) for z in (0, 1.4)])
+NOSE, TAIL = (0, -2.2, 0.7), (0, 2.2, 0.7)
+
+
+@pytest.mark.parametrize(("a", "b", "error"), [(359, 1, 2), (0, 360, 0), (0, 180, 180), (-10, 10, 20), (90, 300, 150)])
+def test_errors_wrap(a, b, error):
+    assert angle_error(a, b) == angle_error(b, a) == error
+
+
+@given(azimuths, st.floats(-179, 179))
+def test_a_turn_is_recovered(start, turn):
+    assert signed_difference(start + turn, start) == pytest.approx(turn, abs=1e-9)
+
+
+@given(azimuths, elevations)
+def test_rotation_is_pascal3d_s(azimuth, elevation):
+    expected = Rotation.from_euler("zx", [-azimuth, elevation - 90], degrees=True).as_matrix()
+    np.testing.assert_allclose(viewpoint_to_rotation(azimuth, elevation), expected, atol=1e-9)
+
+
+def nose_and_tail(azimuth, elevation=0):
+    return project(Camera.framing(CAR, azimuth, elevation, 2, (200, 100)).projection, np.array([NOSE, TAIL]))
+
+
+def test_the_convention_in_pixels():
+    assert nose_and_tail(0)[1].argmin() == 0, "azimuth 0 looks at the front"
+    assert nose_and_tail(180)[1].argmin() == 1
+    assert nose_and_tail(90)[0][:, 0].argmin() == 0, "at azimuth 90 the nose is on the left"
+    assert nose_and_tail(0, 30)[0][:, 1].argmax() == 0, "from above, the near end is lower"
+
+
+@given(azimuths, elevations, st.floats(0.6, 100), st.floats(0.01, 1000))
+def test_every_view_fills_the_frame_at_any_scale(azimuth, elevation, distance, scale):
+    points = (CAR + 7) * scale
+    pixels, depths = project(Camera.framing(points, azimuth, elevation, distance, (256, 176)).projection, points)
+    low, high = pixels.min(axis=0), (256, 176) - pixels.max(axis=0)
+    assert (depths > 0).all()
+    np.testing.assert_allclose(low, high, atol=1e-6)
+    assert low.min() == pytest.approx(MARGIN)
