@@ -19,29 +19,27 @@ from render.settings import Engine, RenderSettings
 from viewpoint.terminal import run_command
 
 DATASETS = ("stanford", "kitti-visible", "kitti-occluded")
-TWO_RINGS = RenderSettings(azimuth_step=10, elevations=(4.0, 14.0))
-ONE_RING = RenderSettings(azimuth_step=10, elevations=(8.0,))
+GRID = RenderSettings(azimuth_step=10, elevations=(8.0,))
 
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
 def accuracy(assets: Assets, backbone: Annotated[str, typer.Option()] = "dinov2") -> None:
-    """Other backbones are measured on the one-ring raster bank alone."""
+    """Other backbones are measured on the shared-raster bank alone."""
     shared = assets / "cad/cars"
-    banks = {"shared-one-ring": (shared, ONE_RING)}
+    banks = {"shared-raster": (shared, GRID)}
     if backbone == "dinov2":
         generate_fleet(WORK / "generated-cars")
         banks |= {
-            "shared-two-rings": (shared, TWO_RINGS),
-            "shared-one-ring-cycles": (shared, replace(ONE_RING, engine=Engine.CYCLES)),
-            "generated-one-ring": (WORK / "generated-cars", ONE_RING),
+            "shared-cycles": (shared, replace(GRID, engine=Engine.CYCLES)),
+            "generated-raster": (WORK / "generated-cars", GRID),
         }
     models = {name: _build(name, *source, backbone) for name, source in banks.items()}
     for dataset in DATASETS:
         labels = read_dataset(assets / "photos" / dataset)
         # The banks share a backbone, so each photo is encoded once.
-        encoded = list(Predictor.load(models["shared-one-ring"]).encode((label.path, label.box) for label in labels))
+        encoded = list(Predictor.load(models["shared-raster"]).encode((label.path, label.box) for label in labels))
         rows = {}
         for name, refine in product(models, (True, False)):
             outcomes = zip(labels, Predictor.load(models[name], refine).search(encoded), strict=True)

@@ -42,13 +42,22 @@ def _to_onnx(backbone: Backbone, example: torch.Tensor) -> bytes:
     model: onnx.ModelProto = program.model_proto
     for node in model.graph.node:
         node.ClearField("metadata_props")  # stack traces, with this computer's paths in them
-    if not backbone.int8:
+    if backbone.int8_from is None:
         return model.SerializeToString()
     model.graph.ClearField("value_info")  # the quantiser infers shapes again, and trips over these
+    weights = {tensor.name for tensor in model.graph.initializer}
+    linear = [node.name for node in model.graph.node if node.op_type == "MatMul" and node.input[1] in weights]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "int8.onnx")
         # Seven-bit weights cannot overflow the sums on processors without VNNI.
-        quantize_dynamic(model, path, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
+        quantize_dynamic(
+            model,
+            path,
+            op_types_to_quantize=["MatMul"],
+            nodes_to_exclude=linear[: backbone.int8_from],
+            per_channel=True,
+            reduce_range=True,
+        )
         return path.read_bytes()
 
 

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 # Each marker is a ball of one primary colour.
-MARKERS = {(1, 0, 0): (0.2, -2.0, 0.4), (0, 1, 0): (1.2, 0.6, 0.2), (0, 0, 1): (-0.4, 1.0, 1.6)}
+MARKERS = {(1, 0, 0): (0.2, -1.0, -2.0), (0, 1, 0): (1.2, 0.6, 0.2), (0, 0, 1): (-0.4, 1.0, 2.6)}
 
 
 def new_material(item, shader="ShaderNodeBsdfPrincipled", colour=None):

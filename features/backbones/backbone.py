@@ -25,7 +25,7 @@ class Backbone(nn.Module):
         std: Sequence[float] = IMAGENET_STD,
         dimensions: int = 0,
         refine: bool = False,
-        int8: bool = False,
+        int8_from: int | None = None,
     ) -> None:
         """`layers` run in order up to the recipe's, or the first. The defaults are the thesis's: unreduced 1-NN."""
         super().__init__()
@@ -34,7 +34,8 @@ class Backbone(nn.Module):
             raise SvpError(f"{recipe.backbone} has no layer '{recipe.layer}'; choose from {', '.join(layers)}")
         self.network = nn.Sequential(*list(layers.values())[: list(layers).index(self.layer) + 1])
         self.dimensions = dimensions if recipe.dimensions is None else recipe.dimensions
-        self.size, self.refine, self.int8 = size, refine, int8
+        self.size, self.refine = size, refine
+        self.int8_from = int8_from  # the first linear layer that is exported in int8; None keeps all in float
         self.register_buffer("mean", 255 * torch.tensor(mean).view(3, 1, 1))
         self.register_buffer("std", 255 * torch.tensor(std).view(3, 1, 1))
         self.eval().requires_grad_(False)

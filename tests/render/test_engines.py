@@ -2,6 +2,7 @@
 
 import shutil
 
+import cv2
 import h5py
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from render.settings import Engine, RenderSettings
 from viewpoint.angles import viewpoint_to_rotation
 from viewpoint.camera import project
 
-MARKERS = np.array([(0.2, -2.0, 0.4), (1.2, 0.6, 0.2), (-0.4, 1.0, 1.6)])  # red, green, blue
+MARKERS = np.array([(0.2, -1.0, -2.0), (1.2, 0.6, 0.2), (-0.4, 1.0, 2.6)])  # red, green, blue
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +38,10 @@ def test_the_camera_maths_agrees_with_the_pixels(rendered, engine):
         *(file[n] for n in ("images", "masks", "projections", "viewpoints")), strict=True
     ):
         np.testing.assert_allclose(-projection[2, :3], viewpoint_to_rotation(*viewpoint)[2], atol=1e-6)
+        assert cv2.connectedComponents(mask)[0] == 4, "no marker hides another"
         for channel, expected in enumerate(project(projection, MARKERS)[0]):
             rows, columns = np.nonzero((mask > 127) & (image.argmax(axis=2) == channel))
-            assert (columns.mean() + 0.5, rows.mean() + 0.5) == pytest.approx(expected, abs=0.4)
+            assert (columns.mean() + 0.5, rows.mean() + 0.5) == pytest.approx(tuple(expected), abs=0.4)
 
 
 @pytest.mark.parametrize("name", ["car", "node_graphs"])

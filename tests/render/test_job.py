@@ -127,7 +127,7 @@ def test_the_reader_refuses_what_is_not_one_whole_rendering(shards, tmp_path):
         read_shards(tmp_path)
     for name in ("a.h5", "b.h5"):
         shutil.copy(shards[0].path, tmp_path / name)
-    with pytest.raises(SvpError, match="holds 72 of .* 36 views"):
+    with pytest.raises(SvpError, match=r"holds 72 of .* 36 views"):
         read_shards(tmp_path)
     with h5py.File(tmp_path / "a.h5", "r+") as file:
         file.attrs["format_version"] = 99

@@ -1,0 +1,42 @@
+"""Time a command as a user runs it."""
+
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_bytes: int  # resident, summed over the command and all its workers
+
+    def __str__(self) -> str:
+        return f"{self.seconds:,.1f} s, peak memory {self.peak_bytes / 1e6:,.0f} MB"
+
+
+def timed(*command: object) -> Run:
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    while True:
+        try:
+            status = process.wait(timeout=0.25)
+            break
+        except psutil.TimeoutExpired:
+            peak = max(peak, sum(map(_resident, [process, *process.children(recursive=True)])))
+    if status:
+        raise SystemExit(f"{command} failed")
+    return Run(time.perf_counter() - start, peak)
+
+
+def megabytes(*paths: Path) -> str:
+    return f"{sum(path.stat().st_size for path in paths) / 1e6:,.0f} MB"
+
+
+def _resident(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.NoSuchProcess:
+        return 0
