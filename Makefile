@@ -34,7 +34,7 @@ install: $(INSTALLED)
 	@test -x .venv/bin/python -o -n "$(BASE_PYTHON)" || \
 		{ echo "error: Python 3.11 was not found: install it, or give BASE_PYTHON=/path/to/python3.11" >&2; exit 1; }
 	test -x .venv/bin/python || $(BASE_PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --no-compile --editable '.[dev]' >&2
+	.venv/bin/python -m pip install --editable '.[dev]' >&2
 	@touch $@
 
 demo: $(INSTALLED)

@@ -27,13 +27,13 @@ app = typer.Typer(add_completion=False)
 def one_car(assets: Assets) -> None:
     """The car is the first by name, and every fifth Stanford photo is scored."""
     shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir()
+    (renders := FOLDER / "renders").mkdir(parents=True)
     shards, model = read_shards(FULL_GRID / "renders"), FOLDER / "model.h5"
     car = shards[0].header.cad
     for shard in shards:
         if shard.header.cad == car:
-            shutil.copy(shard.path, FOLDER)
-    print(f"make model, {car}: {timed('make', 'model', f'RENDERS={FOLDER}', f'MODEL={model}')}, {megabytes(model)}")
+            shutil.copy(shard.path, renders)
+    print(f"make model, {car}: {timed('make', 'model', f'RENDERS={renders}', f'MODEL={model}')}, {megabytes(model)}")
 
     labels = read_dataset(assets / "photos/stanford")[::5]
     print(f"python -m predict, one photo: {timed(sys.executable, '-m', 'predict', labels[0].path, '--model', model)}")

@@ -10,12 +10,14 @@ from pathlib import Path
 from render.settings import Engine, RenderSettings
 from render.shard import Header, Shard, shard_paths
 from viewpoint.errors import SvpError
+from viewpoint.terminal import log
 
 # Raise this when the engines' pictures change, so that older renders count as stale.
 APPEARANCE = 1
 # About half a minute of raster work, which dwarfs starting Blender, and two minutes of Cycles.
 MOST_VIEWS_A_SHARD = {Engine.RASTER: 1890, Engine.CYCLES: 180}
 STALE_FOLDER = "stale"
+OTHER_CAD_SUFFIXES = {".dae", ".fbx", ".glb", ".gltf", ".obj", ".ply", ".stl", ".usd", ".usda", ".usdc", ".usdz"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ def find_cad_files(cad: Path) -> dict[str, Path]:
         for path in paths
         if path.suffix.lower() == ".blend" and not path.name.startswith(".") and not path.is_dir()
     }
+    if others := [path for path in paths if path.suffix.lower() in OTHER_CAD_SUFFIXES]:
+        log.warning("only .blend files are rendered; left out %d others, such as %s", len(others), others[0])
     if not found:
         raise SvpError(f"{cad}: no .blend files here; put yours in, or generate some with `make cars`")
     return found

@@ -37,7 +37,8 @@ def read_labels(path: Path | str, with_angles: bool = False) -> list[Label]:
     required = ("image", "azimuth") if with_angles else ("image", *Box._fields)
     try:
         labels = [
-            _parse_row(cells, path, f"{path}, line {line}", with_angles) for line, cells in _read_rows(path, required)
+            _parse_row(cells, separator, path, f"{path}, line {line}", with_angles)
+            for line, separator, cells in _read_rows(path, required)
         ]
     except csv.Error as error:
         raise SvpError(f"{path}: not a readable CSV file: {error}") from error
@@ -46,8 +47,8 @@ def read_labels(path: Path | str, with_angles: bool = False) -> list[Label]:
     return labels
 
 
-def _read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's line number and its cells by column name. Cells past the header's end go under ''."""
+def _read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, str, dict[str, str]]]:
+    """Each row's line number, separator and cells by column name. Cells past the header's end go under ''."""
     from charset_normalizer import from_path
 
     text = str(from_path(path).best())
@@ -63,13 +64,13 @@ def _read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[
                 for cells in ([cell.strip() for cell in row] for row in reader):
                     if any(cells) and [cell.lower() for cell in cells] != header:
                         named = dict(zip(header, cells, strict=False))
-                        yield reader.line_num, named | {"": "".join(cells[len(header) :])}
+                        yield reader.line_num, separator, named | {"": "".join(cells[len(header) :])}
                 return
     missing = ", ".join(name for name in required if name not in nearest)
     raise SvpError(f"{path}: needs a header row with {', '.join(required)}; it has no {missing}")
 
 
-def _parse_row(cells: dict[str, str], file: Path, place: str, with_angles: bool) -> Label:
+def _parse_row(cells: dict[str, str], separator: str, file: Path, place: str, with_angles: bool) -> Label:
     image = cells.get("image", "")
     path = file.parent / image.replace("\\", "/")
     try:
@@ -77,13 +78,13 @@ def _parse_row(cells: dict[str, str], file: Path, place: str, with_angles: bool)
             raise SvpError("there are more cells than columns; put quotes round a value with a comma in it")
         if not image:
             raise SvpError("no image is named")
-        edges = {name: _number(cells, name) for name in Box._fields}
+        edges = {name: _number(cells, name, separator) for name in Box._fields}
         given = [edge for edge in edges.values() if edge is not None]
         if 0 < len(given) < len(edges):
             raise SvpError("the box has no " + ", ".join(name for name, edge in edges.items() if edge is None))
         azimuth = elevation = None
         if with_angles:
-            azimuth, elevation = _number(cells, "azimuth"), _number(cells, "elevation")
+            azimuth, elevation = _number(cells, "azimuth", separator), _number(cells, "elevation", separator)
             if azimuth is None:
                 raise SvpError("there is no azimuth")
             azimuth %= 360
@@ -92,14 +93,16 @@ def _parse_row(cells: dict[str, str], file: Path, place: str, with_angles: bool)
     return Label(image, path, Box(*given) if given else None, azimuth, elevation, place)
 
 
-def _number(cells: dict[str, str], name: str) -> float | None:
+def _number(cells: dict[str, str], name: str, separator: str) -> float | None:
     text = cells.get(name, "")
     if text.lower() in MISSING:
         return None
-    if name in Box._fields and re.fullmatch(r"[1-9],\d{3}", text):
+    # Spreadsheets separate with semicolons exactly where the comma is the decimal mark.
+    if separator != ";" and name in Box._fields and re.fullmatch(r"[1-9],\d{3}", text):
         raise SvpError(f"{name} '{text}' could hold a decimal comma or a thousands separator; write it with neither")
+    ungrouped = re.sub(r"(?<=\d)(\s(?=\d{3})|,(?=\d{3}\.)|\.(?=\d{3},))", "", text)
     try:
-        value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-").removesuffix("°"))
+        value = float(ungrouped.replace(",", ".").replace("\N{MINUS SIGN}", "-").removesuffix("°"))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):

@@ -4,11 +4,13 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from viewpoint.errors import SvpError, cause_of
 
 if TYPE_CHECKING:
+    import io
+
     import typer
 
 Advance = Callable[[int], None]
@@ -29,6 +31,7 @@ def run_command(app: "typer.Typer", extra: str | None = None) -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     app.pretty_exceptions_enable = False
+    cast("io.TextIOWrapper", sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except SvpError as error:

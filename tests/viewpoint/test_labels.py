@@ -34,6 +34,12 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
     ]
 
 
+@pytest.mark.parametrize(("text", "x2"), [("1.234,5", 1234.5), ("1,234.5", 1234.5), ("1 234", 1234), ("7,125", 7.125)])
+def test_numbers_between_semicolons(tmp_path, text, x2):
+    [label] = read(tmp_path, f"image;x1;y1;x2;y2\na.jpg;0;0;{text};9", with_angles=False)
+    assert label.box.x2 == x2
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [

@@ -1,0 +1,21 @@
+"""Files that a release wrote must open, whole, in every later one. tests/released has a folder a format version."""
+
+from pathlib import Path
+
+import pytest
+
+from predict import Predictor
+from render.shard import Shard
+
+VERSIONS = sorted((Path(__file__).parent / "released").iterdir())
+
+
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+def test_stored_renders_and_models_still_work(folder):
+    shard, predictor = Shard.open(folder / "renders.h5"), Predictor.load(folder / "model.h5")
+    views = [predictor.predict(*view) for view in shard.pictures([0, 1])]
+    assert (
+        [[view.azimuth, view.elevation] for view in views] == shard.read("viewpoints").tolist() == [[0, 10], [180, 10]]
+    )
+    assert shard.read("projections").shape == (2, 3, 4)
+    assert len(predictor.model.mesh(0).faces) == len(shard.mesh().faces) == 960
