@@ -1,6 +1,7 @@
 """Photos as people have them, turned into upright eight-bit pictures."""
 
 import os
+import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ SUFFIXES = {
 # Named one by one, because Pillow hands some others (EPS) to outside programs.
 FORMATS = list(dict.fromkeys(SUFFIXES.values()))
 MOST_PIXELS = 256_000_000
+_DECODING = threading.Lock()
 
 pillow_heif.register_heif_opener()
 # Pillow's own limit would refuse a 200-megapixel phone photo. It raises at twice this value, and warns at it.
@@ -47,6 +49,8 @@ class Photo:
             if isinstance(image, np.ndarray):
                 return cls._flattened(_array_to_picture(image))
             if isinstance(image, Image.Image):
+                with _DECODING:  # the caller's picture may be in several queries, and decodes on first use
+                    image.load()
                 return cls._flattened(ImageOps.exif_transpose(image))
             with Path(image).open("rb") as file:
                 picture = Image.open(file, formats=FORMATS)
@@ -57,7 +61,9 @@ class Photo:
             raise SvpError("not a picture in a format that SVP reads") from None
         except Image.DecompressionBombError:
             raise SvpError(f"larger than the limit of {MOST_PIXELS // 10**6} megapixels") from None
-        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        except SvpError:
+            raise
+        except Exception as error:  # each decoder fails in its own way on a damaged file
             raise SvpError(f"cannot be read: {cause_of(error)}") from error
 
     @classmethod

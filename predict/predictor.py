@@ -22,7 +22,7 @@ from viewpoint.parallel import core_count, map_in_order
 DEFAULT_MODEL = Path("data/models/model.h5")
 # Searching reads the whole bank, so crops share a search.
 CROPS_A_SEARCH = 16
-# Boxes in a row of one file share its decoding, up to this many.
+# Consecutive boxes in one picture share its decoding, up to this many.
 BOXES_A_DECODE = 8
 
 Item = TypeVar("Item")
@@ -80,7 +80,7 @@ class Predictor:
 
     def encode(self, queries: Iterable[Query]) -> Iterator[Encoded | SvpError]:
         """The first half of `stream`. Models with the same encoder and crop can share it."""
-        runs = groupby(queries, lambda query: query[0] if isinstance(query[0], str | os.PathLike) else object())
+        runs = groupby(queries, lambda query: query[0] if isinstance(query[0], str | os.PathLike) else id(query[0]))
         groups = (group for _, run in runs for group in _batched(run, BOXES_A_DECODE))
         first = list(islice(groups, 2))
         if len(first) == 1:

@@ -75,7 +75,7 @@ def read_shards(folder: Path) -> list[Shard]:
         raise SvpError(f"{folder}: no renders here; `make renders` writes them")
     views: Counter[tuple[str, str, int]] = Counter()
     for header in (shard.header for shard in shards):
-        views[header.cad, header.fingerprint, header.views_in_model] += header.view_count
+        views[header.cad, f"{header.fingerprint} {header.linked_sha256}", header.views_in_model] += header.view_count
     versions = Counter(cad for cad, _, _ in views)
     for (cad, _, expected), found in views.items():
         if versions[cad] > 1:

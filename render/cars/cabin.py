@@ -8,39 +8,45 @@ from render.cars.body import b_pillar
 from render.cars.design import Design
 from render.cars.panel import Panel, pebble
 from render.cars.shell import Shell, inset
+from viewpoint.angles import Floats
 
 
 def cabin_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Panel]:
-    size, cabin = design.size, _cabin_shell(design, body)
-    yield cabin.panel
+    cabin = _cabin_shell(design, body)
+    # The windows' lower and upper edges, as shares of the cabin's height.
     sill, header = 0.15, 0.70 if design.style == "van" else 0.87
-    a_pillar, c_pillar = cabin.front_corner * 0.80, cabin.girth - (cabin.girth - cabin.rear_corner) * 0.72
+    yield cabin.panel
+    yield from _screens(design, cabin, header)
+    yield from _side_windows(design, cabin, sill, header, rng)
+    yield from _mirror(design, cabin.at((cabin.front_corner + 0.1, sill))[0], rng)
+    yield from _roof_fittings(design, cabin, rng)
+
+
+def _screens(design: Design, cabin: Shell, header: float) -> Iterator[Panel]:
+    rear = cabin.girth
+    a_pillar, c_pillar = cabin.front_corner * 0.80, rear - (rear - cabin.rear_corner) * 0.72
     yield cabin.band("plastic", (0, a_pillar), (0.08, 0.2), 1)
     yield cabin.band("glass", (0, a_pillar), (0.17, header + 0.04), 2)
-    yield cabin.band(
-        "glass",
-        (c_pillar, 2 * cabin.girth - c_pillar),
-        (0.22, header + (-0.03 if design.has_tailgate else 0.04)),
-        2,
-        rounding=10,
-    )
     yield cabin.patch("void", [(0.05, 0.19), (0.55, 0.24), (0.55, 0.255), (0.05, 0.205)], 4)  # wiper
-    yield from _side_windows(design, cabin, sill, header, rng)
+    rear_top = header + (-0.03 if design.has_tailgate else 0.04)
+    yield cabin.band("glass", (c_pillar, 2 * rear - c_pillar), (0.22, rear_top), 2, rounding=10)
+    yield cabin.band("red lens", (rear - 0.15, rear), (header - 0.01, header + 0.02), 3)
+    if design.has_tailgate and design.style != "van":
+        yield cabin.patch("void", [(rear - 0.36, 0.3), (rear, 0.26), (rear, 0.29), (rear - 0.36, 0.33)], 4)  # wiper
 
-    root = cabin.at((cabin.front_corner + 0.1, sill))[0]
-    yield pebble("plastic", root + (0.04, 0, 0), (0.07, 0.04, 0.02))
+
+def _mirror(design: Design, root: Floats, rng: np.random.Generator) -> Iterator[Panel]:
     tall = 0.1 if design.style in {"van", "pickup"} else 0.065
+    yield pebble("plastic", root + (0.04, 0, 0), (0.07, 0.04, 0.02))
     yield pebble(rng.choice(["paint", "plastic"]), root + (0.15, 0, tall), (0.1, 0.055, tall), 0.7)
     yield pebble("chrome", root + (0.15, 0.045, tall), (0.08, 0.015, tall * 0.75))
 
-    roof_edge = cabin.at((cabin.girth, 0.93))[0]
-    half_roof = cabin.at((cabin.rear_corner, 0.95))[0][0]
+
+def _roof_fittings(design: Design, cabin: Shell, rng: np.random.Generator) -> Iterator[Panel]:
+    """A spoiler, and rails or a sunroof."""
+    size, half_roof = design.size, cabin.at((cabin.rear_corner, 0.95))[0][0]
     if design.has_tailgate and design.style != "van":
-        yield pebble("paint", roof_edge + (0, -0.06, 0), (half_roof * 0.93, 0.19, 0.03), 0.45)
-        yield cabin.patch(
-            "void", [(cabin.girth - 0.36, 0.3), (cabin.girth, 0.26), (cabin.girth, 0.29), (cabin.girth - 0.36, 0.33)], 4
-        )
-    yield cabin.band("red lens", (cabin.girth - 0.15, cabin.girth), (header - 0.01, header + 0.02), 3)
+        yield pebble("paint", cabin.at((cabin.girth, 0.93))[0] + (0, -0.06, 0), (half_roof * 0.93, 0.19, 0.03), 0.45)
     if design.style in {"estate", "suv"}:
         y = np.linspace(size.y(size.roof_front) + 0.35, size.y(size.roof_rear) - 0.2, 10)
         x = half_roof - 0.07 + np.array([[-0.02], [-0.015], [0.015], [0.02]])

@@ -25,6 +25,7 @@ class Proportions:
     cabin_rear: float
 
     def y(self, share: float) -> float:
+        """The coordinate of a place along the car."""
         return (share - 0.5) * self.length
 
 
@@ -64,4 +65,5 @@ class Design:
         return self.style in {"hatchback", "estate", "suv", "van"}
 
     def between(self, rounded: float, square: float) -> float:
+        """A value that depends on how boxy the car is."""
         return rounded + (square - rounded) * self.boxiness

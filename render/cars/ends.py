@@ -10,13 +10,16 @@ from render.cars.shell import Shell, inset
 
 
 def front_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Panel]:
-    half_width = design.size.width / 2
-    grille, top = half_width * rng.uniform(0.38, 0.56), rng.uniform(0.86, 0.92)
+    grille, top = design.size.width / 2 * rng.uniform(0.38, 0.56), rng.uniform(0.86, 0.92)
     bottom = rng.choice([0.6, 0.52, 0.25] if design.size.nose_height < 0.9 else [0.55, 0.48])
     taper = grille * rng.uniform(0.72, 1)
     yield from _grille(body, [(-taper, bottom), (taper, bottom), (grille, top), (-grille, top)], rng)
-    yield body.band("chrome", (-0.055, 0.055), (top - 0.2, top - 0.06), 5, rounding=2)
+    yield body.band("chrome", (-0.055, 0.055), (top - 0.2, top - 0.06), 5, rounding=2)  # the badge
+    yield from _headlight(design, body, grille, top, rng)
+    yield from _front_bumper(design, body, rng)
 
+
+def _headlight(design: Design, body: Shell, grille: float, top: float, rng: np.random.Generator) -> Iterator[Panel]:
     inner, outer = grille + rng.uniform(0.02, 0.07), body.front_corner * design.between(0.88, 0.92)
     sweep, low = design.between(0.13, 0) * rng.uniform(0.5, 1), top - rng.uniform(0.19, 0.25)
     lamp = [
@@ -33,9 +36,11 @@ def front_panels(design: Design, body: Shell, rng: np.random.Generator) -> Itera
         yield body.patch("plastic", bulb, 3, rounding=2)
         yield body.patch("white lens", inset(bulb, (0.2, 0.8), (0.2, 0.8)), 4, rounding=2)
 
+
+def _front_bumper(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Panel]:
     if design.style == "pickup":
         yield body.band(rng.choice(["chrome", "plastic"]), (0, body.front_corner), (0.1, 0.42), 0.7)
-    intake = half_width * rng.uniform(0.45, 0.62)
+    intake = design.size.width / 2 * rng.uniform(0.45, 0.62)
     yield body.patch("void", [(-intake, 0.08), (intake, 0.08), (intake * 0.85, 0.3), (-intake * 0.85, 0.3)], 1, 8)
     yield body.band("plastic", (0, intake * 0.85), (0.18, 0.2), 2)
     duct = [(intake + 0.07, 0.1), (intake + 0.34, 0.1), (intake + 0.36, rng.uniform(0.28, 0.42)), (intake + 0.04, 0.27)]

@@ -3,6 +3,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from PIL import Image
 
 from predict import Prediction, Predictor, SvpError
 from predict.draw import draw_predictions
@@ -15,6 +16,12 @@ def test_paths_pictures_and_arrays_agree_alone_and_in_a_batch(predictor, photo, 
     for view in [*map(predictor.predict, forms), *predictor.predict_batch(forms)]:
         assert (view.azimuth, view.elevation, view.match.cad, view.match.view) == (40, 4, "hatchback-0-001", 2)
         assert view.similarity == pytest.approx(predictor.predict(photo).similarity, abs=1e-5)
+
+
+def test_one_unopened_picture_can_serve_many_boxes(predictor, photo, tmp_path):
+    photo.save(tmp_path / "car.png")
+    views = predictor.predict_batch([Image.open(tmp_path / "car.png")] * 30, [(0, 0, *photo.size)] * 30)
+    assert [view.azimuth for view in views] == [40] * 30
 
 
 def test_neighbours_come_nearest_first(predictor, photo):

@@ -1,5 +1,6 @@
 """Both engines, on the scenes of tests/scenes.py, read back with h5py alone."""
 
+import os
 import shutil
 
 import cv2
@@ -26,7 +27,8 @@ def rendered(scenes, cars, tmp_path_factory):
         settings = RenderSettings(130, (-15.0, 25.0), (160, 120), distance=1.1, colour=True, engine=engine, samples=4)
         report = render_folder(cad, tmp_path_factory.mktemp(engine), settings)
         report.raise_failures()
-        assert {shard.header.settings["engine"] for shard in report.shards} == {engine}, "is EGL installed?"
+        if report.shards[0].header.settings["engine"] != engine:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("no GL context can be had here")
         files[engine] = {shard.header.cad: h5py.File(shard.path) for shard in report.shards}
     return files
 

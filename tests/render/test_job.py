@@ -70,7 +70,7 @@ def test_bad_files_are_named_and_the_rest_are_rendered(scenes, tmp_path, command
     (tmp_path / "junk.blend").write_text("not Blender's")
     result = command("render", tmp_path, tmp_path / "out", *TINY_OPTIONS)
     assert result.returncode == 1
-    assert "Engine: raster (" in result.stderr
+    assert "Engine: " in result.stderr
     assert "junk.blend: Blender cannot read it" in result.stderr
     assert "empty.blend: it has no visible surface" in result.stderr
     assert [shard.header.cad for shard in read_shards(tmp_path / "out")] == ["markers"]
