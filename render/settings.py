@@ -31,6 +31,14 @@ class RenderSettings:
     samples: int = 8  # Cycles only, before denoising
 
     def __post_init__(self) -> None:
+        # 10 and 10.0, or "cycles" and Engine.CYCLES, are the same job and must be stored alike.
+        vars(self).update(
+            azimuth_step=float(self.azimuth_step),
+            elevations=tuple(map(float, self.elevations)),
+            size=tuple(map(int, self.size)),
+            distance=float(self.distance),
+            engine=Engine(self.engine),
+        )
         if not 0 < self.azimuth_step <= 360:
             raise SvpError(f"the azimuth step must be above 0 and at most 360, not {self.azimuth_step:g}")
         if not self.elevations or not all(-90 <= elevation <= 90 for elevation in self.elevations):

@@ -1,6 +1,6 @@
 import pytest
 
-from render.settings import RenderSettings, parse_elevations, parse_size
+from render.settings import Engine, RenderSettings, parse_elevations, parse_size
 from viewpoint.errors import SvpError
 
 
@@ -33,6 +33,14 @@ def test_elevations(text, elevations):
 def test_bad_elevations(text):
     with pytest.raises(SvpError, match="FIRST:LAST:STEP"):
         parse_elevations(text)
+
+
+def test_equal_settings_are_stored_alike():
+    typed, exact = (
+        RenderSettings(10, [8], distance=2, engine="cycles"),
+        RenderSettings(10.0, (8.0,), distance=2.0, engine=Engine.CYCLES),
+    )
+    assert repr(typed) == repr(exact)
 
 
 def test_sizes():
