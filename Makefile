@@ -18,13 +18,14 @@ endif
 # A path as one shell word, with a leading ~ expanded.
 quoted = '$(subst ','\'',$(if $(filter ~/%,$(firstword $1)),$(HOME)/$(subst //~/,,//$1),$1))'
 
-.PHONY: help install demo cars renders model lint test
+.PHONY: help install demo cars renders model train lint test
 
 help:
 	@echo "make demo      generate cars, build a model and draw its predictions  [PHOTOS=folder]"
 	@echo "make cars      generate vehicles into CAD                             [ARGS='--count 14']"
 	@echo "make renders   render CAD into RENDERS                                [ARGS='--azimuth-step 5']"
 	@echo "make model     encode RENDERS into MODEL                              [BACKBONE=alexnet]"
+	@echo "make train     fine-tune on random RENDERS into MODEL                 [ARGS='--minutes 60']"
 	@echo "make test      run the linters and the tests"
 	@echo "make install   create .venv, as the other targets do when they need it"
 
@@ -48,6 +49,9 @@ renders: $(INSTALLED)
 
 model: $(INSTALLED)
 	@$(PYTHON) -m features $(call quoted,$(RENDERS)) $(call quoted,$(MODEL)) --backbone $(call quoted,$(BACKBONE)) $(ARGS)
+
+train: $(INSTALLED)
+	@$(PYTHON) -m features.training $(call quoted,$(RENDERS)) $(call quoted,$(MODEL)) --backbone $(call quoted,$(BACKBONE)) $(ARGS)
 
 lint: $(INSTALLED)
 	$(PYTHON) -m ruff check .

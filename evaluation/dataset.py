@@ -8,7 +8,8 @@ import numpy as np
 
 from evaluation.metrics import Scores, score
 from predict.batch import Outcome, predict_labels
-from predict.predictor import Prediction, Predictor
+from predict.prediction import Prediction
+from predict.predictor import Predictor
 from viewpoint.errors import SvpError
 from viewpoint.labels import Label, read_labels
 

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from contextlib import closing
+from dataclasses import asdict, astuple, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,17 +11,26 @@ import numpy as np
 
 from features.backbones import Backbone, load_backbone
 from features.bank import Bank
-from features.cache import Cache, digest
+from features.cache import Cache, cache_folder, digest
+from features.calibration import fit_calibration, run_trials
 from features.device import Device
 from features.export import export_encoder
 from features.recipe import Recipe
 from features.reduction import MOST_DIMENSIONS
-from predict.model import FORMAT, LABELS, Cad, Description, write_model
-from render.shard import Shard, read_shards
-from viewpoint.atomic import sole_writer
+from features.synthesis.catalogue import Catalogue
+from features.synthesis.samples import Mix, Synthesiser
+from predict.confidence import Calibration
+from predict.model import LABELS, Cad, Description, Model, store_calibration, write_model
+from predict.predictor import Predictor
+from render.shard import Shard, panorama_paths, read_shards
+from viewpoint.atomic import atomic_path, sole_writer
 from viewpoint.crop import Crop
 from viewpoint.errors import SvpError
 from viewpoint.terminal import log
+
+# A frozen network is tried on easier photos than a trained one learns from.
+TRIAL_MIX = Mix(empty=0.12, close_ups=0.12, occluded=0.15, tilted=False)
+TRIAL_LIMITS, MOST_TRIAL_SHARDS = (48, 384), 64
 
 
 @dataclass(frozen=True)
@@ -37,9 +47,7 @@ def build_model(
     if not 0 <= (recipe.dimensions or 0) <= MOST_DIMENSIONS:
         raise SvpError(f"dimensions must lie between 1 and {MOST_DIMENSIONS:,}, or be 0 for no reduction")
     shards, chosen = read_shards(Path(renders)), Device.choose(device)
-    folder = model.with_name(f"{model.name}.cache")
-    if model.exists() and not folder.exists():
-        FORMAT.open(model).close()  # a mistyped name must not replace some other file
+    folder = cache_folder(model)
     backbone = load_backbone(recipe)
     log.info("Backbone: %s, layer %s, on %s", recipe.backbone, backbone.layer, chosen)
     crop = Crop(backbone.size, grey=not all(shard.header.settings["colour"] for shard in shards))
@@ -60,11 +68,26 @@ def build_model(
         }
         description, labels = Description(crop, backbone.refine, cads, made), _labels(shards, cads)
         meshes = (shard.mesh() for shard in firsts)
-        write_model(
-            model, description, cache["encoder"].tobytes(), bank.reduction, labels, bank.blocks(), meshes, folder
-        )
-        cache.keep_only(["encoder", *bank.cached_names])
+        fitted = "calibration-" + digest(" ".join(bank.cached_names))
+        with atomic_path(model, folder) as partial:
+            write_model(partial, description, cache["encoder"].tobytes(), bank.reduction, labels, bank.blocks(), meshes)
+            if cache.load(fitted) is None:
+                cache[fitted] = np.array(astuple(_calibrate(partial, shards)))
+            store_calibration(partial, Calibration(*cache[fitted].tolist()))
+        cache.keep_only(["encoder", fitted, *bank.cached_names])
     return BuildReport(len(labels), bank.views_encoded)
+
+
+def _calibrate(path: Path, shards: Sequence[Shard]) -> Calibration:
+    chosen = [shards[index] for index in np.random.default_rng(0).permutation(len(shards))[:MOST_TRIAL_SHARDS]]
+    with closing(Model(path)) as model:
+        if len(model.description.cads) == 1:
+            log.warning("with one CAD model none can be left out to calibrate on, so confidence may run high")
+        synthesiser = Synthesiser(
+            Catalogue(chosen), model.description.crop, panorama_paths(shards[0].path.parent), TRIAL_MIX
+        )
+        count = int(np.clip(len(model.labels) // 2, *TRIAL_LIMITS))
+        return fit_calibration(run_trials(Predictor(model), synthesiser, count))
 
 
 def _weights_digest(backbone: Backbone) -> str:

@@ -5,11 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
+from predict.model import FORMAT
 from viewpoint.atomic import atomic_path
 
 
 def digest(contents: str | bytes) -> str:
     return hashlib.sha256(contents.encode() if isinstance(contents, str) else contents).hexdigest()[:16]
+
+
+def cache_folder(model: Path) -> Path:
+    folder = model.with_name(f"{model.name}.cache")
+    if model.exists() and not folder.exists():
+        FORMAT.open(model).close()  # a mistyped name must not replace some other file
+    return folder
 
 
 class Cache:

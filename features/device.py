@@ -40,7 +40,9 @@ class Device:
     def __str__(self) -> str:
         return f"{self.name} ({str(self.precision).removeprefix('torch.')})"
 
+    def mixed_precision(self) -> torch.autocast:
+        return torch.autocast(self.target.type, self.precision, enabled=self.precision != torch.float32)
+
     def embed(self, backbone: Backbone, crops: list[Pixels]) -> Floats:
-        mixed = torch.autocast(self.target.type, self.precision, enabled=self.precision != torch.float32)
-        with torch.inference_mode(), mixed:
+        with torch.inference_mode(), self.mixed_precision():
             return np.asarray(backbone(torch.from_numpy(np.stack(crops)).to(self.target)).cpu())

@@ -12,3 +12,4 @@ class Recipe:
     layer: str | None = None  # pool5, fc6 or fc7, for alexnet and vgg16
     dimensions: int | None = None  # of the bank; 0 leaves it unreduced
     weights: Path | None = None  # a local file instead of a download
+    size: int | None = None  # of the crop, in pixels

@@ -1,8 +1,11 @@
 """A model and a picture to a viewpoint. It needs neither torch nor Blender."""
 
-from predict.predictor import Prediction, Predictor
+from predict.belief import Mode
+from predict.keypoints import Keypoint
+from predict.prediction import Prediction, Status
+from predict.predictor import Predictor
 from predict.search import Match
 from viewpoint.boxes import Box
 from viewpoint.errors import SvpError
 
-__all__ = ["Box", "Match", "Prediction", "Predictor", "SvpError"]
+__all__ = ["Box", "Keypoint", "Match", "Mode", "Prediction", "Predictor", "Status", "SvpError"]

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from predict.photo import SUFFIXES
-from predict.predictor import Prediction, Predictor
+from predict.prediction import Prediction
+from predict.predictor import Predictor
 from viewpoint.errors import SvpError, cause_of
 from viewpoint.labels import Label
 from viewpoint.terminal import log, progress_bar
@@ -40,10 +41,16 @@ def _walk(root: Path, leave_out: Path | None) -> Iterator[Label]:
 
 
 def predict_labels(
-    predictor: Predictor, labels: Sequence[Label], top: int = 1, show_progress: bool = True
+    predictor: Predictor, labels: Sequence[Label], top: int = 1, keypoints: bool = False, show_progress: bool = True
 ) -> Iterator[Outcome]:
     """Each label with its prediction or its error, in order. Errors are also logged."""
-    results = predictor.stream(((label.path, label.box) for label in labels if not label.problem), top)
+    results = predictor.stream(((label.path, label.box) for label in labels if not label.problem), top, keypoints)
+    return _reported(labels, results, show_progress)
+
+
+def _reported(
+    labels: Sequence[Label], results: Iterator[Prediction | SvpError], show_progress: bool
+) -> Iterator[Outcome]:
     with progress_bar("Predicting", len(labels), visible=show_progress and len(labels) > 20) as advance:
         for label in labels:
             result = SvpError(label.problem) if label.problem else next(results)

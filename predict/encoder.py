@@ -1,4 +1,4 @@
-"""Runs a model's encoder with ONNX Runtime."""
+"""Runs a model's encoder with ONNX Runtime. docs/formats.md lists its inputs and outputs."""
 
 import numpy as np
 import onnxruntime
@@ -6,7 +6,11 @@ import onnxruntime
 from viewpoint.angles import Floats
 from viewpoint.crop import Pixels
 
-INPUT, OUTPUT = "crops", "embedding"
+CROPS, ASPECTS, EMBEDDING = "crops", "aspects", "embedding"
+# A trained encoder scores so many bins of azimuth, elevation and tilt, of these widths. Bin 0 is centred on 0.
+BINS, BIN_WIDTHS = 360, (1.0, 0.5, 0.5)
+
+Outputs = dict[str, Floats]
 
 
 class Encoder:
@@ -18,7 +22,12 @@ class Encoder:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores to the search
         self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+        self._names = [output.name for output in self._session.get_outputs()]
+        self._trained = len(self._session.get_inputs()) > 1
 
-    def __call__(self, crop: Pixels) -> Floats:
+    def __call__(self, crop: Pixels, aspect: float = 1.0, category: int = 0) -> Outputs:
+        """`aspect` is the box's width over its height."""
         # One crop at a time: an int8 encoder scales a batch as a whole, so its crops would affect each other.
-        return np.asarray(self._session.run([OUTPUT], {INPUT: crop[None]})[0][0])
+        inputs = {CROPS: crop[None]} | ({ASPECTS: np.array([aspect], np.float32)} if self._trained else {})
+        own = (0, category) if self._trained else 0
+        return {name: values[own] for name, values in zip(self._names, self._session.run(None, inputs), strict=True)}

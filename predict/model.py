@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 
+from predict.confidence import Calibration
 from viewpoint.angles import Floats
-from viewpoint.atomic import atomic_path
 from viewpoint.crop import Crop
+from viewpoint.errors import SvpError
 from viewpoint.hdf5 import FileFormat
 from viewpoint.mesh import Mesh
 
@@ -25,6 +27,7 @@ class Cad:
     name: str
     distance: float  # of the camera that rendered it, in object diagonals
     fingerprint: str  # of its renders
+    category: str = ""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,12 @@ class Description:
     refine: bool  # average among close neighbours by default, or answer with plain 1-NN
     cads: list[Cad]
     recipe: dict[str, Any]  # how it was made; prediction does not read it
+    keypoints: list[str] = field(default_factory=list)
+
+    @property
+    def categories(self) -> list[str]:
+        """In the order of the encoder's tops, and of the bank's rows."""
+        return list(dict.fromkeys(cad.category for cad in self.cads))
 
 
 class Model:
@@ -45,10 +54,27 @@ class Model:
         with FORMAT.reporting_damage(path):
             stored = json.loads(self._file.attrs["description"])
             cads = [Cad(**cad) for cad in stored["cads"]]
-            self.description = Description(Crop(**stored["crop"]), stored["refine"], cads, stored["recipe"])
+            self.description = Description(**stored | {"crop": Crop(**stored["crop"]), "cads": cads})
+            self.calibration = Calibration(**json.loads(self._file.attrs.get("calibration", "{}")))
             self.labels: np.ndarray = self._file["labels"][()]
             self.reduction: Floats | None = self._mapped("reduction") if "reduction" in self._file else None
             self.bank = self._mapped("bank")
+            self.keypoints: Floats | None = self._mapped("keypoints") if "keypoints" in self._file else None
+
+    def close(self) -> None:
+        self._file.close()
+
+    def category(self, name: str | None) -> tuple[int, slice]:
+        """A category's index and its rows of the bank. It needs no name if it is the only one."""
+        names = [own.lower() for own in self.description.categories]
+        if name is None and len(names) == 1:
+            return 0, slice(None)
+        if not name or name.lower() not in names:
+            advice = f"choose {' or '.join(names)} with --category" if any(names) else "it has none; leave that out"
+            raise SvpError(f"{self.path}: {f'no category is named {name}' if name else 'several categories'}: {advice}")
+        cads = [number for number, cad in enumerate(self.description.cads) if cad.category.lower() == name.lower()]
+        rows = np.flatnonzero(np.isin(self.labels["cad"], cads))
+        return names.index(name.lower()), slice(rows[0], rows[-1] + 1)
 
     def encoder(self) -> bytes:
         with FORMAT.reporting_damage(self.path):
@@ -71,14 +97,16 @@ def write_model(
     labels: np.ndarray,
     rows: Iterable[Floats],
     meshes: Iterable[Mesh],
-    scratch: Path | None = None,
+    keypoints: Floats | None = None,
 ) -> None:
     """`rows` yields the bank in blocks, in the order of `labels`, so it never has to fit in memory."""
-    with atomic_path(path, scratch) as partial, FORMAT.create(partial) as file:
+    with FORMAT.create(path) as file:
         file.attrs["description"] = json.dumps(asdict(description))
         file["encoder"], file["labels"] = np.frombuffer(encoder, np.uint8), labels
         if reduction is not None:
             file["reduction"] = reduction.astype(np.float32)
+        if keypoints is not None:
+            file["keypoints"] = keypoints.astype(np.float16)
         for index, mesh in enumerate(meshes):
             mesh.write(file.create_group(f"meshes/{index}"))
         written = 0
@@ -86,6 +114,12 @@ def write_model(
             bank = file.require_dataset("bank", (len(labels), block.shape[1]), np.float32)
             bank[written : written + len(block)] = block
             written += len(block)
+
+
+def store_calibration(path: Path, calibration: Calibration) -> None:
+    """The last step in writing a model, as it is measured on the rest."""
+    with h5py.File(path, "r+") as file:
+        file.attrs["calibration"] = json.dumps(asdict(calibration))
 
 
 def to_bank_space(embeddings: Floats, reduction: Floats | None) -> Floats:

@@ -1,7 +1,7 @@
 """python -m render"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,23 +15,34 @@ app = typer.Typer(add_completion=False)
 def render(
     cad: Annotated[Path, typer.Argument(help="A folder of .blend files: Z up, nose to -Y.")] = Path("data/cad"),
     renders: Annotated[Path, typer.Argument(help="The folder for the shards.")] = Path("data/renders"),
-    azimuth_step: Annotated[float, typer.Option(help="Degrees between views.")] = RenderSettings.azimuth_step,
-    elevations: Annotated[str, typer.Option(help="Degrees, as FIRST:LAST:STEP or a list.")] = "2:22:1",
+    random: Annotated[int, typer.Option(help="This many random views a model, to train on, and no grid.")] = 0,
+    seed: Annotated[int, typer.Option(help="Of the random views.")] = 0,
+    azimuth_step: Annotated[float | None, typer.Option(help="Degrees between views.", show_default="1")] = None,
+    elevations: Annotated[
+        str | None, typer.Option(help="Degrees, as FIRST:LAST:STEP or a list.", show_default="2:22:1; random: -10:75")
+    ] = None,
     size: Annotated[str, typer.Option(help="WIDTHxHEIGHT in pixels.")] = "{}x{}".format(*RenderSettings.size),
-    distance: Annotated[float, typer.Option(help="Of the camera, in object diagonals.")] = RenderSettings.distance,
-    colour: Annotated[bool, typer.Option("--colour", "--color", help="Colour instead of grey.")] = False,
+    distance: Annotated[float | None, typer.Option(help="Of the camera, in diagonals.", show_default="1.5")] = None,
+    colour: Annotated[
+        bool | None, typer.Option("--colour/--grey", "--color/--gray", show_default="grey; random: colour")
+    ] = None,
     engine: Annotated[Engine, typer.Option(case_sensitive=False)] = RenderSettings.engine,
     samples: Annotated[int, typer.Option(help="Cycles samples a pixel.")] = RenderSettings.samples,
     workers: Annotated[int | None, typer.Option(min=1, help="Blender processes.", show_default="one a core")] = None,
 ) -> None:
-    """Render CAD models from a grid of viewpoints to HDF5. A rerun does only what is missing or stale."""
+    """Render CAD models to HDF5, on a grid or at random. A rerun does only what is missing or stale."""
     from render.contact_sheet import NAME
     from render.job import render_folder
 
-    grid = azimuth_step, parse_elevations(elevations)
-    report = render_folder(
-        cad, renders, RenderSettings(*grid, parse_size(size), distance, colour, engine, samples), workers
-    )
+    if random and (azimuth_step, distance) != (None, None):
+        raise typer.BadParameter("--random chooses each view's azimuth and distance, so leave those options out")
+    optional = {"azimuth_step": azimuth_step, "distance": distance, "colour": colour}
+    given: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
+    given |= {"size": parse_size(size), "engine": engine, "samples": samples}
+    if elevations is not None:
+        given["elevations"] = parse_elevations(elevations)
+    settings = RenderSettings.random(random, seed=seed, **given) if random else RenderSettings(**given)
+    report = render_folder(cad, renders, settings, workers)
     if report.shards:
         total = sum(shard.header.view_count for shard in report.shards)
         models = len({shard.header.cad for shard in report.shards})

@@ -5,11 +5,13 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
+from render.keypoints import ViewKeypoints
 from render.shard import Shard
 from viewpoint.angles import angle_error
 from viewpoint.atomic import atomic_path
+from viewpoint.keypoints import side_colour
 from viewpoint.sheet import tile
 
 AZIMUTHS = (0, 45, 90, 135, 180, 315)
@@ -35,4 +37,14 @@ def _row(shards: Sequence[Shard]) -> Iterator[tuple[Image.Image, str]]:
         best = int(np.argmin(angle_error(azimuths, wanted) + np.abs(elevations - np.median(elevations))))
         shard, row = places[best]
         [(picture, _)] = shard.pictures([row], backdrop=225)
-        yield picture, f"az {azimuths[best]:g}°  el {elevations[best]:g}°  {shard.header.cad}"
+        if keypoints := shard.keypoints():
+            picture = _marked(picture.convert("RGB"), keypoints, row)
+        yield picture, f"az {azimuths[best]:.0f}°  el {elevations[best]:.0f}°  {shard.header.cad}"
+
+
+def _marked(picture: Image.Image, keypoints: ViewKeypoints, row: int) -> Image.Image:
+    draw = ImageDraw.Draw(picture)
+    for name, pixel, visible in zip(keypoints.names, keypoints.pixels[row], keypoints.visible[row], strict=True):
+        if visible:
+            draw.circle(pixel.tolist(), max(picture.size) / 90, side_colour(name), "black")
+    return picture

@@ -1,4 +1,4 @@
-"""The neutral outdoor light that both engines use, made from a panorama."""
+"""The neutral light that both engines use, made from a panorama."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,8 @@ import numpy as np
 from render.surface import LUMA
 from viewpoint.angles import Floats
 
+# The CC0 panoramas that Blender ships. The first lights the grid.
+PANORAMAS = ("city", "courtyard", "forest", "interior", "night", "studio", "sunrise", "sunset")
 SKY_BRIGHTNESS = 1.5
 # There is no floor to catch the object's shadow, so the ground is dimmed instead.
 GROUND_BRIGHTNESS = 0.16

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from render.contact_sheet import write_contact_sheet
+from render.daylight import PANORAMAS
 from render.plan import STALE_FOLDER, ShardTask, find_cad_files, plan_model, set_aside_stale
 from render.settings import Engine, RenderSettings
-from render.shard import Shard
+from render.shard import Shard, panorama_paths
 from render.worker import require_blender, run_in_blender
 from viewpoint.atomic import sole_writer
 from viewpoint.errors import SvpError, cause_of
@@ -48,6 +49,8 @@ def render_folder(
         _warn_of_missing_textures(shards)
         if shards:
             write_contact_sheet(shards, folder)
+        if shards and settings.random_views and len(panorama_paths(folder)) < len(PANORAMAS):
+            run_in_blender("panoramas:save_panoramas", folder)
     return RenderReport(shards, sum(t.header.view_count for t in pending if t.source not in failures), failures)
 
 
@@ -56,7 +59,7 @@ def _plan(sources: dict[str, Path], folder: Path, settings: RenderSettings) -> t
     for name, source in sources.items():
         try:
             tasks += plan_model(name, source, folder, settings)
-        except OSError as error:
+        except (OSError, SvpError) as error:
             failures[source] = cause_of(error)
     return tasks, failures
 

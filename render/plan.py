@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from render.keypoints import Points, read_keypoint_file
 from render.settings import Engine, RenderSettings
 from render.shard import Header, Shard, shard_paths
 from viewpoint.errors import SvpError
@@ -26,6 +27,7 @@ class ShardTask:
     target: Path
     settings: RenderSettings
     header: Header  # complete but for the linked files, which only Blender can list
+    keypoints: Points  # from the file beside the source
 
     def is_done_by(self, path: Path) -> bool:
         try:
@@ -55,8 +57,8 @@ def find_cad_files(cad: Path) -> dict[str, Path]:
 
 def plan_model(name: str, source: Path, folder: Path, settings: RenderSettings) -> list[ShardTask]:
     stored, digest = json.loads(json.dumps(asdict(settings))), _sha256(source)
-    fingerprint = hashlib.sha256(json.dumps([APPEARANCE, name, digest, stored]).encode()).hexdigest()[:12]
-    total = len(settings.viewpoints())
+    keypoints, total = read_keypoint_file(source), settings.view_count
+    fingerprint = hashlib.sha256(json.dumps([APPEARANCE, name, digest, stored, keypoints]).encode()).hexdigest()[:12]
     count = -(-total // MOST_VIEWS_A_SHARD[settings.engine])
     starts = [total * index // count for index in range(count + 1)]
     return [
@@ -65,6 +67,7 @@ def plan_model(name: str, source: Path, folder: Path, settings: RenderSettings) 
             folder / f"{source.stem[:50]}.{fingerprint}.{index:03}.h5",
             settings,
             Header(name, digest, {}, stored, fingerprint, starts[index], starts[index + 1] - starts[index], total),
+            keypoints,
         )
         for index in range(count)
     ]

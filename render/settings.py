@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from viewpoint.errors import SvpError
 
 MOST_VIEWS = 1_000_000
 SIDE_LIMITS = (32, 2048)
+RANDOM_ELEVATIONS = (-10.0, 75.0)
 
 
 class Engine(StrEnum):
@@ -29,6 +31,13 @@ class RenderSettings:
     colour: bool = False
     engine: Engine = Engine.RASTER
     samples: int = 8  # Cycles only, before denoising
+    random_views: int = 0  # a model, in place of the grid, between the least and the greatest of the elevations
+    seed: int = 0  # of the random views
+
+    @classmethod
+    def random(cls, views: int, **others: Any) -> "RenderSettings":
+        """Views to train on: in colour, from all round, each with its own camera, light, paint and proportions."""
+        return cls(**{"random_views": views, "elevations": RANDOM_ELEVATIONS, "colour": True} | others)
 
     def __post_init__(self) -> None:
         # 10 and 10.0, or "cycles" and Engine.CYCLES, are the same job and must be stored alike.
@@ -51,8 +60,14 @@ class RenderSettings:
             raise SvpError(f"the distance must lie between 0.6 and 100 object diagonals, not {self.distance:g}")
         if self.samples < 1:
             raise SvpError("Cycles needs at least one sample")
+        if not 0 <= self.random_views <= MOST_VIEWS or self.seed < 0:
+            raise SvpError(f"there can be at most {MOST_VIEWS:,} random views a model, and no negative count or seed")
 
-    def viewpoints(self) -> Floats:
+    @property
+    def view_count(self) -> int:
+        return self.random_views or len(self.grid())
+
+    def grid(self) -> Floats:
         """The (N, 2) azimuths and elevations: one full circle after another."""
         azimuths = np.arange(math.ceil(round(360 / self.azimuth_step, 6))) * self.azimuth_step
         return np.stack(np.meshgrid(azimuths, self.elevations), axis=-1).reshape(-1, 2)

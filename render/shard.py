@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import h5py
 import numpy as np
 from PIL import Image
 
+from render.keypoints import ViewKeypoints
 from viewpoint.angles import Floats
 from viewpoint.boxes import Box, mask_to_box
 from viewpoint.camera import Camera
@@ -21,6 +22,7 @@ from viewpoint.hdf5 import FileFormat
 from viewpoint.mesh import Mesh
 
 FORMAT = FileFormat("svp-renders", version=1)
+PANORAMA_FOLDER = "panoramas"
 
 
 @dataclass(frozen=True)
@@ -54,18 +56,31 @@ class Shard:
         with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
             return Mesh.read(file["mesh"])
 
-    def pictures(self, rows: Iterable[int], backdrop: int = BACKDROP) -> Iterator[tuple[Image.Image, Box]]:
-        """Views on a flat backdrop, each with its mask's box."""
+    def keypoints(self) -> ViewKeypoints | None:
         with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
-            images, masks, boxes = file["images"], file["masks"], file["boxes"][()]
+            return ViewKeypoints.read(file["keypoints"]) if "keypoints" in file else None
+
+    def layers(self, rows: Iterable[int]) -> Iterator[tuple[Pixels, Pixels]]:
+        """Each view over black, and its mask."""
+        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
+            images, masks = file["images"], file["masks"]
             for row in rows:
-                image, behind = images[row], cv2.convertScaleAbs(255 - masks[row], alpha=backdrop / 255)
-                composite = cv2.add(image, behind if image.ndim == 2 else cv2.merge([behind] * 3))
-                yield Image.fromarray(composite), Box(*boxes[row].tolist())
+                yield images[row], masks[row]
+
+    def pictures(self, rows: Sequence[int], backdrop: int = BACKDROP) -> Iterator[tuple[Image.Image, Box]]:
+        """Views on a flat backdrop, each with its mask's box."""
+        for (image, mask), box in zip(self.layers(rows), self.read("boxes")[list(rows)].tolist(), strict=True):
+            behind = cv2.convertScaleAbs(255 - mask, alpha=backdrop / 255)
+            yield Image.fromarray(cv2.add(image, behind if image.ndim == 2 else cv2.merge([behind] * 3))), Box(*box)
 
 
 def shard_paths(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*.h5") if not path.name.startswith("."))
+
+
+def panorama_paths(folder: Path) -> list[Path]:
+    """Random renders come with these, so that training needs no Blender for its backgrounds."""
+    return sorted((folder / PANORAMA_FOLDER).glob("*.jpg"))
 
 
 def read_shards(folder: Path) -> list[Shard]:
@@ -86,7 +101,12 @@ def read_shards(folder: Path) -> list[Shard]:
 
 
 def write_shard(
-    path: Path, header: Header, viewpoints: Floats, views: Iterable[tuple[Camera, Pixels]], mesh: Mesh
+    path: Path,
+    header: Header,
+    viewpoints: Floats,
+    views: Iterable[tuple[Camera, Pixels]],
+    mesh: Mesh,
+    keypoints: ViewKeypoints | None,
 ) -> None:
     """`views` holds a camera and an (H, W, 4) picture over black for each viewpoint."""
     (width, height), colour = header.settings["size"], header.settings["colour"]
@@ -106,6 +126,8 @@ def write_shard(
         file["projections"] = np.array(projections)
         file["boxes"] = np.array(boxes, np.float32)
         mesh.write(file.create_group("mesh"))
+        if keypoints:
+            keypoints.write(file.create_group("keypoints"))
 
 
 def _create_stack(file: h5py.File, name: str, count: int, shape: tuple[int, ...]) -> h5py.Dataset:

@@ -19,6 +19,7 @@ class Material:
 
     colour: Floats  # (H, W, 4): red, green, blue, opacity
     finish: Floats  # (H, W, 2): roughness, metalness
+    name: str = ""  # in Blender
 
     @property
     def textured(self) -> bool:
@@ -46,7 +47,7 @@ class Surface:
 
     @property
     def uvs(self) -> Floats:
-        return self.corners[..., 6:]
+        return self.corners[..., 6:8]
 
     def outermost_points(self) -> Floats:
         """The corners of the convex hull, which frame a view as all the points would."""

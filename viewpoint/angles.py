@@ -1,7 +1,7 @@
 """Angles in degrees, as in PASCAL3D+. docs/angles.md pictures them.
 
 Objects are Z up with the nose to -Y. Azimuth 0 looks at the front, 90 at the left side and 180 at the rear.
-Elevation is positive from above.
+Elevation is positive from above. Tilt is positive when the object leans anticlockwise in the picture.
 """
 
 import numpy as np
@@ -20,10 +20,11 @@ def angle_error(angle: ArrayLike, reference: ArrayLike) -> Floats:
     return np.abs(signed_difference(angle, reference))
 
 
-def viewpoint_to_rotation(azimuth: float, elevation: float) -> Floats:
+def viewpoint_to_rotation(azimuth: float, elevation: float, tilt: float = 0.0) -> Floats:
     """The (3, 3) rotation from the object's frame to the camera's, which looks down its -z with y up."""
-    a, e = np.radians([azimuth, elevation])
+    a, e, t = np.radians([azimuth, elevation, tilt])
     right = [np.cos(a), np.sin(a), 0.0]
     up = [-np.sin(e) * np.sin(a), np.sin(e) * np.cos(a), np.cos(e)]
     back = [np.cos(e) * np.sin(a), -np.cos(e) * np.cos(a), np.sin(e)]
-    return np.array([right, up, back])
+    roll = np.array([[np.cos(t), -np.sin(t), 0], [np.sin(t), np.cos(t), 0], [0, 0, 1]])
+    return roll @ [right, up, back]

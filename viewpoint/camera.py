@@ -20,15 +20,23 @@ class Camera:
     focal: float  # pixels
     principal_point: Floats  # (2,), pixels
     size: tuple[int, int]  # width, height
+    stretch: tuple[float, float, float] = (1, 1, 1)  # the camera sees the object scaled by this along its axes
 
     @classmethod
     def framing(
-        cls, points: Floats, azimuth: float, elevation: float, distance: float, size: tuple[int, int]
+        cls,
+        points: Floats,
+        azimuth: float,
+        elevation: float,
+        distance: float,
+        size: tuple[int, int],
+        stretch: tuple[float, float, float] = (1, 1, 1),
     ) -> "Camera":
         """Look at the centre of the (N, 3) points' box from `distance` box diagonals, and fill the picture.
 
         The picture is zoomed and shifted, never turned, so the viewpoint stays exact.
         """
+        points = points * stretch
         centre, diagonal = centre_and_diagonal(points)
         rotation = viewpoint_to_rotation(azimuth, elevation)
         position = centre + rotation[2] * distance * diagonal
@@ -36,14 +44,15 @@ class Camera:
         on_plane = np.stack([right, -up]) / -back
         low, high = on_plane.min(axis=1), on_plane.max(axis=1)
         focal = float(1 / np.max((high - low) / (np.array(size) - 2 * MARGIN)))
-        return cls(rotation, position, focal, np.array(size) / 2 - focal * (low + high) / 2, size)
+        return cls(rotation, position / stretch, focal, np.array(size) / 2 - focal * (low + high) / 2, size, stretch)
 
     @property
     def projection(self) -> Floats:
         """The (3, 4) matrix from an object point to (x * depth, y * depth, depth)."""
         x, y = self.principal_point
         intrinsics = np.array([[self.focal, 0, -x], [0, -self.focal, -y], [0, 0, -1]])
-        return intrinsics @ np.column_stack([self.rotation, -self.rotation @ self.position])
+        linear = self.rotation * self.stretch
+        return intrinsics @ np.column_stack([linear, -linear @ self.position])
 
 
 def centre_and_diagonal(points: Floats) -> tuple[Floats, float]:

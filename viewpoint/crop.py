@@ -22,9 +22,13 @@ class Crop:
     padding: int = 3  # pixels of context on each side of the result
     grey: bool = True
 
+    def window(self, box: Box) -> Box:
+        """What the crop of a box shows."""
+        return box.grown(self.size / (self.size - 2 * self.padding))
+
     def __call__(self, picture: Image.Image, box: Box) -> Pixels:
         """The (size, size, 3) crop of an RGB or grey picture."""
-        window = box.grown(self.size / (self.size - 2 * self.padding))
+        window = self.window(box)
         origin = np.array(window[:2] * 2)
         scale = self.size / np.array([window.width, window.height] * 2)
         # Only the part inside the picture is warped, so a box may hang far over the edge at no cost.
@@ -34,4 +38,4 @@ class Crop:
         part = picture.resize((right - left, bottom - top), Image.Resampling.BICUBIC, source, reducing_gap=3)
         result = Image.new("RGB", (self.size, self.size), (BACKDROP,) * 3)
         result.paste(part.convert("L") if self.grey else part, (left, top))
-        return np.asarray(result)
+        return np.array(result)

@@ -1,6 +1,7 @@
 """A frozen network from eight-bit crops to unit embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import TypeVar
 
 import torch
 from torch import nn
@@ -8,6 +9,7 @@ from torch import nn
 from features.recipe import Recipe
 from viewpoint.errors import SvpError
 
+Layer = TypeVar("Layer")
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -25,7 +27,7 @@ class Backbone(nn.Module):
         std: Sequence[float] = IMAGENET_STD,
         dimensions: int = 0,
         refine: bool = False,
-        int8_from: int | None = None,
+        float_layers: Collection[int] | None = None,
     ) -> None:
         """`layers` run in order up to the recipe's, or the first. The defaults are the thesis's: unreduced 1-NN."""
         super().__init__()
@@ -34,13 +36,20 @@ class Backbone(nn.Module):
             raise SvpError(f"{recipe.backbone} has no layer '{recipe.layer}'; choose from {', '.join(layers)}")
         self.network = nn.Sequential(*list(layers.values())[: list(layers).index(self.layer) + 1])
         self.dimensions = dimensions if recipe.dimensions is None else recipe.dimensions
-        self.size, self.refine = size, refine
-        self.int8_from = int8_from  # the first linear layer that is exported in int8; None keeps all in float
+        self.size, self.refine = recipe.size or size, refine
+        self._float_layers = float_layers
         self.register_buffer("mean", 255 * torch.tensor(mean).view(3, 1, 1))
         self.register_buffer("std", 255 * torch.tensor(std).view(3, 1, 1))
         self.eval().requires_grad_(False)
 
+    def int8_layers(self, linear: Sequence[Layer]) -> list[Layer]:
+        """Which of its linear layers are exported in int8: all but `float_layers`, or with None, none."""
+        kept = self._float_layers
+        return [] if kept is None else [layer for index, layer in enumerate(linear) if index not in kept]
+
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
         """(N, size, size, 3) uint8 to (N, F)."""
-        features = self.network((crops.permute(0, 3, 1, 2).float() - self.mean) / self.std)
-        return nn.functional.normalize(features.flatten(1).float())
+        return nn.functional.normalize(self.feature_map(crops).flatten(1).float())
+
+    def feature_map(self, crops: torch.Tensor) -> torch.Tensor:
+        return self.network((crops.permute(0, 3, 1, 2).float() - self.mean) / self.std)

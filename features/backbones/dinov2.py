@@ -5,12 +5,12 @@ from features.backbones.timm_model import DIMENSIONS, LastFeatureMap, pretrained
 from features.recipe import Recipe
 
 SIZE = 224
-# The first two blocks stay in float: with them in int8, the cosine with torch falls from 0.997 to 0.96.
-FIRST_INT8_LAYER = 8
+# The first block stays in float: its values have outliers, and it alone causes most of the error of int8.
+FLOAT_LAYERS = range(4)
 
 
 def load(recipe: Recipe) -> Backbone:
-    net = pretrained("vit_small_patch14_dinov2.lvd142m", recipe, img_size=SIZE)
+    net = pretrained("vit_small_patch14_dinov2.lvd142m", recipe, img_size=recipe.size or SIZE)
     return Backbone(
-        {"last": LastFeatureMap(net)}, recipe, SIZE, dimensions=DIMENSIONS, refine=True, int8_from=FIRST_INT8_LAYER
+        {"last": LastFeatureMap(net)}, recipe, SIZE, dimensions=DIMENSIONS, refine=True, float_layers=FLOAT_LAYERS
     )

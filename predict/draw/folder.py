@@ -9,7 +9,7 @@ from PIL import Image
 from predict.batch import Outcome
 from predict.draw.overlay import draw_predictions
 from predict.model import Model
-from predict.predictor import Prediction
+from predict.prediction import Prediction
 from viewpoint.atomic import atomic_path
 
 # Marks a JPEG as our drawing, which a later run may replace. No other file is ever overwritten.

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from predict.draw.edges import edge_lines
 from predict.model import Model
 from predict.photo import ImageLike, Photo
-from predict.predictor import Prediction
+from predict.prediction import Prediction
 
 GREEN = (40, 255, 70)
 # Small pictures are enlarged to this, so that lines do not hide the object.

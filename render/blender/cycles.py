@@ -9,10 +9,11 @@ import numpy as np
 from mathutils import Matrix
 from PIL import Image
 
+from render.blender.cycles_looks import Stage
 from render.blender.materials import GLASS_OPACITY
 from render.blender.scene import add_camera
-from render.daylight import Daylight
 from render.settings import RenderSettings
+from render.shots import DISTANCES, Look
 from render.surface import CUT_AWAY, Surface, linear_to_srgb, srgb_to_linear
 from viewpoint.camera import Camera, centre_and_diagonal
 from viewpoint.crop import Pixels
@@ -35,16 +36,17 @@ def choose_device() -> str:
 
 
 class CyclesEngine:
-    def __init__(self, surface: Surface, daylight: Daylight, settings: RenderSettings, threads: int) -> None:
+    def __init__(self, surface: Surface, settings: RenderSettings, threads: int) -> None:
         choose_device()
         _darken_glass()
+        self._stage = Stage(surface, varied=bool(settings.random_views))
         self._camera = add_camera()
         _, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
-        self._camera.data.clip_start, self._camera.data.clip_end = diagonal / 100, diagonal * (settings.distance + 1)
+        furthest = 2 * diagonal * max(settings.distance, DISTANCES[1])
+        self._camera.data.clip_start, self._camera.data.clip_end = diagonal / 100, furthest
         # Blender hands a finished render to Python only as a file.
         self._scratch = tempfile.TemporaryDirectory(dir=bpy.app.tempdir)
         scene = bpy.context.scene
-        scene.world = _world(daylight)
         scene.view_settings.view_transform = "Standard"
         render, cycles = scene.render, scene.cycles
         render.engine, render.film_transparent, render.use_persistent_data = "CYCLES", True, True
@@ -59,7 +61,7 @@ class CyclesEngine:
 
     def aim(self, camera: Camera) -> None:
         pose = np.eye(4)
-        pose[:3, :3], pose[:3, 3] = camera.rotation.T, camera.position
+        pose[:3, :3], pose[:3, 3] = camera.rotation.T, camera.position * camera.stretch
         self._camera.matrix_world = Matrix(pose)
         lens, (width, height) = self._camera.data, camera.size
         lens.sensor_fit, lens.sensor_width = "HORIZONTAL", 36
@@ -67,9 +69,11 @@ class CyclesEngine:
         lens.shift_x = (width / 2 - camera.principal_point[0]) / width
         lens.shift_y = (camera.principal_point[1] - height / 2) / width
 
-    def render(self, camera: Camera) -> Pixels:
+    def render(self, camera: Camera, look: Look | None) -> Pixels:
         """The (H, W, 4) view over black, with its coverage in the last channel."""
         self.aim(camera)
+        if look:
+            self._stage.dress(look, camera.stretch)
         bpy.ops.render.render(write_still=True)
         with Image.open(bpy.context.scene.render.filepath) as picture:
             straight = np.asarray(picture)
@@ -90,16 +94,3 @@ def _darken_glass() -> None:
                 colour = node.inputs["Base Color"].default_value
                 colour[:3] = np.array(colour[:3]) * alpha.default_value / GLASS_OPACITY
                 alpha.default_value = GLASS_OPACITY
-
-
-def _world(daylight: Daylight) -> bpy.types.World:
-    height, width = daylight.panorama.shape
-    image = bpy.data.images.new("daylight", width, height, float_buffer=True)
-    image.pixels.foreach_set(cv2.cvtColor(daylight.panorama, cv2.COLOR_GRAY2RGBA).ravel())
-    world = bpy.data.worlds.new("daylight")
-    world.use_nodes = True
-    world.cycles.sampling_method = "NONE"  # there is no sun to aim rays at, and this halves the time
-    texture = world.node_tree.nodes.new("ShaderNodeTexEnvironment")
-    texture.image = image
-    world.node_tree.links.new(texture.outputs["Color"], world.node_tree.nodes["Background"].inputs["Color"])
-    return world

@@ -11,8 +11,11 @@ from mathutils import Matrix
 
 from render.blender.gl import Canvas, compile_shader, make_batch, make_texture, make_vertices
 from render.blender.occlusion import bake_occlusion
-from render.daylight import Daylight
+from render.blender.panoramas import load_daylight
+from render.daylight import PANORAMAS
+from render.paintwork import find_paintwork
 from render.settings import RenderSettings
+from render.shots import Look
 from render.surface import CUT_AWAY, OPAQUE, Material, Surface, unit, weld
 from viewpoint.angles import Floats
 from viewpoint.camera import Camera, centre_and_diagonal
@@ -33,58 +36,64 @@ class _Part:
     batch: Any
     values: dict[str, Any]
     textures: dict[str, Any]
+    painted: bool
 
-    def draw(self) -> None:
+    def draw(self, look: Look | None) -> None:
         self.shader.bind()
-        for name, value in self.values.items():
+        for name, value in (self.values | (_paint_values(look) if look and self.painted else {})).items():
             self.shader.uniform_float(name, value)
+        self.shader.uniform_sampler("reflection_map", _reflections(look.panorama if look else PANORAMAS[0]))
         for name, texture in self.textures.items():
             self.shader.uniform_sampler(name, texture)
         self.batch.draw(self.shader)
 
 
 class RasterEngine:
-    def __init__(self, surface: Surface, daylight: Daylight, settings: RenderSettings) -> None:
-        self._size = settings.size
+    def __init__(self, surface: Surface, settings: RenderSettings) -> None:
+        self._size, self._varied = settings.size, bool(settings.random_views)
         self._canvas = Canvas(*(side * SUPERSAMPLING for side in settings.size))
         self._centre, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
         self._radius = diagonal / 2
         corners = surface.corners.copy()
         corners[..., :3] = (surface.positions - self._centre) / self._radius
-        self._reflections = make_texture(daylight.reflection_map() / REFLECTION_SCALE)
         self._solids: list[_Part] = []
         self._glass: list[_Part] = []
-        lit = _lit_sides(replace(surface, corners=corners).subdivided(LONGEST_EDGE), daylight)
+        lit = _lit_sides(replace(surface, corners=corners).subdivided(LONGEST_EDGE))
+        paintwork = find_paintwork(lit) if self._varied else None
         for index, material in enumerate(lit.materials):
             if (own := lit.material_ids == index).any():
-                self._add_material(material, lit.corners[own].reshape(-1, lit.corners.shape[2]))
+                paint = paintwork.colour if paintwork and paintwork.material == index else None
+                self._add_material(material, lit.corners[own].reshape(-1, lit.corners.shape[2]), paint)
 
-    def render(self, camera: Camera) -> Pixels:
+    def render(self, camera: Camera, look: Look | None) -> Pixels:
         """The (H, W, 4) view over black, with its coverage in the last channel."""
         eye = (camera.position - self._centre) / self._radius
-        to_clip = Matrix(_clip_matrix(replace(camera, position=eye)))
+        shared = {"to_clip": Matrix(_clip_matrix(replace(camera, position=eye))), "eye": eye}
+        if look:
+            turn = np.cos(look.turn), np.sin(look.turn)
+            shared |= {"sky": (*look.sky, turn[0]), "ground": (*look.ground, turn[1]), "sun": (*look.sun, look.gloss)}
         with self._canvas.cleared():
             for shader in {part.shader for part in self._solids + self._glass}:
                 shader.bind()
-                shader.uniform_float("to_clip", to_clip)
-                shader.uniform_float("eye", eye)
+                for name, value in shared.items():
+                    shader.uniform_float(name, value)
             gpu.state.face_culling_set("FRONT")  # the picture is drawn top row first, which turns every winding
             for part in self._solids:
-                part.draw()
+                part.draw(look)
             gpu.state.blend_set("ALPHA_PREMULT")
             gpu.state.depth_mask_set(False)
             for part in self._glass:
-                part.draw()
+                part.draw(look)
             samples = self._canvas.colour()
         # Glass with nothing behind it is dark, not a hole in the mask.
         cv2.insertChannel(cv2.compare(cv2.extractChannel(samples, 3), 0, cv2.CMP_GT), samples, 3)
         return cv2.resize(samples, self._size, interpolation=cv2.INTER_AREA)
 
-    def _add_material(self, material: Material, corners: Floats) -> None:
+    def _add_material(self, material: Material, corners: Floats, paint: Floats | None) -> None:
         first, place = weld(corners[:, :8] if material.textured else corners[:, :6])
         light = np.column_stack([np.bincount(place, values) / np.bincount(place) for values in corners[:, 8:].T])
         attributes = {"position": corners[first, :3], "normal": unit(corners[first, 3:6]), "light": light}
-        values, textures = {}, {"reflection_map": self._reflections}
+        values, textures = {}, {}
         if material.textured:
             attributes["uv"] = corners[first, 6:8]
             textures["colour_map"] = make_texture(material.colour ** np.array([0.5, 0.5, 0.5, 1], np.float32))
@@ -99,15 +108,27 @@ class RasterEngine:
         for parts, low, high in ((self._solids, OPAQUE, 2.0), (self._glass, CUT_AWAY, OPAQUE)):
             if (within := (low <= opacity) & (opacity < high)).any():
                 sifted = not within.all()
-                shader = _surface_shader(material.textured, sifted, glass=parts is self._glass)
-                parts.append(
-                    _Part(shader, batch, values | ({"opacity_range": (low, high)} if sifted else {}), textures)
-                )
+                painted = paint is not None and parts is self._solids
+                shader = _surface_shader(material.textured, sifted, parts is self._glass, self._varied, painted)
+                own: dict[str, Any] = {"opacity_range": (low, high)} if sifted else {}
+                own |= {"old_paint": paint} if painted else {}
+                parts.append(_Part(shader, batch, values | own, textures, painted))
 
 
-def _lit_sides(surface: Surface, daylight: Daylight) -> Surface:
+def _paint_values(look: Look) -> dict[str, Any]:
+    if (paint := look.paint) is None:
+        return {"new_paint": (0, 0, 0, 0)}
+    return {"new_paint": (*paint.colour, 1), "new_finish": (paint.roughness, paint.metalness)}
+
+
+@cache
+def _reflections(panorama: str) -> Any:
+    return make_texture(load_daylight(panorama).reflection_map() / REFLECTION_SCALE)
+
+
+def _lit_sides(surface: Surface) -> Surface:
     """One outward-facing triangle for each side that can be seen, with two columns of baked light added."""
-    occlusion = bake_occlusion(surface, daylight)
+    occlusion = bake_occlusion(surface, load_daylight())
     triangles, sides = np.nonzero(occlusion.seen)
     corners = np.dstack([surface.corners[triangles], occlusion.light[triangles, sides]])
     backs = sides == 1
@@ -119,14 +140,14 @@ def _lit_sides(surface: Surface, daylight: Daylight) -> Surface:
 def _clip_matrix(camera: Camera) -> Floats:
     """GL's projection for a model within the unit sphere."""
     x, y, depth = camera.projection
-    distance = np.linalg.norm(camera.position)
-    near, far = distance - 1.01, distance + 1.01
+    distance, reach = np.linalg.norm(camera.position * camera.stretch), 1.01 * max(camera.stretch)
+    near, far = distance - reach, distance + reach
     z = (depth * (far + near) - [0, 0, 0, 2 * far * near]) / (far - near)
     return np.array([2 * x / camera.size[0] - depth, 2 * y / camera.size[1] - depth, z, depth])
 
 
 @cache
-def _surface_shader(textured: bool, sifted: bool, glass: bool) -> Any:
+def _surface_shader(textured: bool, sifted: bool, glass: bool, varied: bool, painted: bool) -> Any:
     """Software GL pays for every feature in every pixel, so a material gets a shader with only those it needs."""
     info, passed = gpu.types.GPUShaderCreateInfo(), gpu.types.GPUStageInterfaceInfo("passed")
     info.define("REFLECTION_SCALE", str(REFLECTION_SCALE))
@@ -150,5 +171,15 @@ def _surface_shader(textured: bool, sifted: bool, glass: bool) -> Any:
         info.push_constant("VEC2", "opacity_range")
     if glass:
         info.define("GLASS")
+    if varied:
+        info.define("VARIED")
+        for name in ("sky", "ground", "sun"):
+            info.push_constant("VEC4", name)
+        passed.no_perspective("VEC3", "lighting")
+    if painted:
+        info.define("PAINTED")
+        info.push_constant("VEC3", "old_paint")
+        info.push_constant("VEC4", "new_paint")
+        info.push_constant("VEC2", "new_finish")
     info.vertex_out(passed)
     return compile_shader("surface", info)

@@ -8,8 +8,7 @@ import bpy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from render.blender.materials import NEUTRAL, read_pixels
-from render.daylight import Daylight
+from render.blender.materials import NEUTRAL
 from viewpoint.errors import SvpError
 
 
@@ -103,9 +102,3 @@ def add_camera() -> Any:
     scene.camera = bpy.data.objects.new("camera", bpy.data.cameras.new("camera"))
     scene.collection.objects.link(scene.camera)
     return scene.camera
-
-
-def load_daylight() -> Daylight:
-    """From one of the CC0 panoramas that Blender ships."""
-    folder = bpy.utils.system_resource("DATAFILES", path="studiolights/world")
-    return Daylight.from_photo(read_pixels(bpy.data.images.load(f"{folder}/city.exr"))[..., :3])

@@ -1,5 +1,6 @@
 """The scene as a Surface."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ def read_surface() -> Surface:
         material_ids.append(np.take(ids, place.ravel()))
     if not corners:
         raise SvpError("it has no visible surface to render")
-    textures = [baked.get(material) or read_material(material) for material in materials]
+    textures = [replace(baked.get(own) or read_material(own), name=own.name if own else "") for own in materials]
     return Surface(np.concatenate(corners), np.concatenate(material_ids), textures)
 
 

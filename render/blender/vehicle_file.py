@@ -1,4 +1,4 @@
-"""Save a generated vehicle as a .blend file: an object for each finish."""
+"""Save a generated vehicle as a .blend file: an object for each finish, and an empty for each keypoint."""
 
 from pathlib import Path
 
@@ -22,12 +22,17 @@ def _save(vehicle: Vehicle, path: Path) -> None:
     empty_scene()
     for name, finish in vehicle.finishes.items():
         panels = [panel for panel in vehicle.panels if panel.finish == name]
+        if not panels:
+            continue
         starts = np.cumsum([0] + [panel.points[..., 0].size for panel in panels[:-1]])
         quads = np.concatenate([panel.quads() + start for panel, start in zip(panels, starts, strict=True)])
         mesh = add_mesh(name, np.concatenate([panel.points.reshape(-1, 3) for panel in panels]), quads).data
         mesh.shade_smooth()
         mesh.normals_split_custom_set_from_vertices(np.concatenate([p.normals.reshape(-1, 3) for p in panels]).tolist())
         mesh.materials.append(_material(name, finish))
+    for name, point in vehicle.keypoints.items():
+        bpy.context.scene.collection.objects.link(empty := bpy.data.objects.new(name, None))
+        empty.location, empty.empty_display_size = point, 0.1
     with atomic_path(path.resolve()) as partial:
         bpy.ops.wm.save_as_mainfile(filepath=str(partial), compress=True, copy=True)
 

@@ -16,7 +16,7 @@ def cars(
     count: Annotated[int, typer.Option(min=1, max=100_000, help="How many vehicles.")] = 14,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives another fleet.")] = 0,
 ) -> None:
-    """Generate saloons, hatchbacks, estates, SUVs, vans, pickups and coupes. Existing files are kept."""
+    """Generate cars of seven styles, buses and lorries. Existing files are kept."""
     from render.cars.fleet import generate_fleet
 
     log.info("%d generated vehicles in %s", len(generate_fleet(folder, count, seed)), folder)

@@ -49,7 +49,7 @@ def body_shell(design: Design) -> Shell:
         rings,
         corners=(design.between(0.72, 0.42), design.between(0.55, 0.28)),
         exponent=design.between(2.5, 3.4),
-        side_points=44,
+        side_points=max(44, round(size.length * 8)),
         bottom=sill,
         top=lambda x, y: deck(y) + 0.05 * (0.6 - (2 * x / size.width) ** 2),
     )
@@ -66,6 +66,10 @@ def body_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterat
     reach = size.wheel_radius + ARCH_GAP + 0.07
     first, last = design.axles[0] + reach, design.axles[1] - reach
     yield body.band(cladding, (body.u_at(first - 0.06, 0.1), body.u_at(last + 0.06, 0.1)), (0, 0.13))
+    if design.style == "lorry":
+        yield from _cargo_box(design, rng)
+    if design.style in {"bus", "lorry"}:
+        return
     yield from _doors(design, body, first + 0.06, last, rng)
     if design.style == "pickup":
         yield body.on_top("plastic", (0, size.width / 2 - 0.16), (size.y(size.cabin_rear) + 0.06, size.y(1) - 0.17))
@@ -73,6 +77,16 @@ def body_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterat
         yield body.on_top(
             "void", (size.width * 0.36, size.width * 0.36 + 0.01), (size.y(0.09), size.y(size.windscreen_base + 0.05))
         )
+
+
+def _cargo_box(design: Design, rng: np.random.Generator) -> Iterator[Panel]:
+    size = design.size
+    front, rear, top = size.y(size.cabin_rear) + 0.12, size.y(1), size.height * rng.uniform(1.05, 1.35)
+    floor = size.tail_height - 0.1
+    middle, half_height, half_width = (top + floor) / 2, (top - floor) / 2, size.width / 2 + 0.04
+    yield pebble("cargo", (0, (front + rear) / 2, middle), (half_width, (rear - front) / 2, half_height), 0.04)
+    for x in (0, half_width * 0.3, half_width * 0.92):  # the doors' edges and bars
+        yield pebble("plastic", (x, rear, middle), (0.02, 0.02, half_height * 0.94), 0.2)
 
 
 def _with_arches(design: Design, panel: Panel) -> Panel:

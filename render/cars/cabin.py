@@ -6,15 +6,15 @@ import numpy as np
 
 from render.cars.body import b_pillar
 from render.cars.design import Design
-from render.cars.panel import Panel, pebble
+from render.cars.panel import Keypoint, Panel, Part, pebble
 from render.cars.shell import Shell, inset
 from viewpoint.angles import Floats
 
 
-def cabin_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Panel]:
+def cabin_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Part]:
     cabin = _cabin_shell(design, body)
     # The windows' lower and upper edges, as shares of the cabin's height.
-    sill, header = 0.15, 0.70 if design.style == "van" else 0.87
+    sill, header = 0.15, {"van": 0.7, "bus": 0.76, "lorry": 0.76}.get(design.style, 0.87)
     yield cabin.panel
     yield from _screens(design, cabin, header)
     yield from _side_windows(design, cabin, sill, header, rng)
@@ -22,28 +22,33 @@ def cabin_panels(design: Design, body: Shell, rng: np.random.Generator) -> Itera
     yield from _roof_fittings(design, cabin, rng)
 
 
-def _screens(design: Design, cabin: Shell, header: float) -> Iterator[Panel]:
+def _screens(design: Design, cabin: Shell, header: float) -> Iterator[Part]:
     rear = cabin.girth
     a_pillar, c_pillar = cabin.front_corner * 0.80, rear - (rear - cabin.rear_corner) * 0.72
     yield cabin.band("plastic", (0, a_pillar), (0.08, 0.2), 1)
     yield cabin.band("glass", (0, a_pillar), (0.17, header + 0.04), 2)
     yield cabin.patch("void", [(0.05, 0.19), (0.55, 0.24), (0.55, 0.255), (0.05, 0.205)], 4)  # wiper
+    yield Keypoint("upper_left_windshield", cabin.at((a_pillar, header + 0.04))[0])
+    if design.style == "lorry":
+        return
+    rear_bottom = 0.45 if design.style == "bus" else 0.22
     rear_top = header + (-0.03 if design.has_tailgate else 0.04)
-    yield cabin.band("glass", (c_pillar, 2 * rear - c_pillar), (0.22, rear_top), 2, rounding=10)
+    yield cabin.band("glass", (c_pillar, 2 * rear - c_pillar), (rear_bottom, rear_top), 2, rounding=10)
+    yield Keypoint("upper_left_rearwindow", cabin.at((c_pillar + 0.02, rear_top - 0.02))[0])
     yield cabin.band("red lens", (rear - 0.15, rear), (header - 0.01, header + 0.02), 3)
     if design.has_tailgate and design.style != "van":
         yield cabin.patch("void", [(rear - 0.36, 0.3), (rear, 0.26), (rear, 0.29), (rear - 0.36, 0.33)], 4)  # wiper
 
 
 def _mirror(design: Design, root: Floats, rng: np.random.Generator) -> Iterator[Panel]:
-    tall = 0.1 if design.style in {"van", "pickup"} else 0.065
+    tall = 0.1 if design.is_commercial else 0.065
     yield pebble("plastic", root + (0.04, 0, 0), (0.07, 0.04, 0.02))
     yield pebble(rng.choice(["paint", "plastic"]), root + (0.15, 0, tall), (0.1, 0.055, tall), 0.7)
     yield pebble("chrome", root + (0.15, 0.045, tall), (0.08, 0.015, tall * 0.75))
 
 
 def _roof_fittings(design: Design, cabin: Shell, rng: np.random.Generator) -> Iterator[Panel]:
-    """A spoiler, and rails or a sunroof."""
+    """A spoiler, and what stands on the roof."""
     size, half_roof = design.size, cabin.at((cabin.rear_corner, 0.95))[0][0]
     if design.has_tailgate and design.style != "van":
         yield pebble("paint", cabin.at((cabin.girth, 0.93))[0] + (0, -0.06, 0), (half_roof * 0.93, 0.19, 0.03), 0.45)
@@ -53,7 +58,9 @@ def _roof_fittings(design: Design, cabin: Shell, rng: np.random.Generator) -> It
         rise = np.array([[-0.02], [0.04], [0.04], [-0.02]]) * np.sin(np.linspace(0, np.pi, 10)) ** 0.3
         rail = np.dstack(np.broadcast_arrays(x, y, cabin.top(x, y) + rise))
         yield Panel.smooth(rng.choice(["chrome", "plastic"]), rail[::-1])
-    elif rng.random() < 0.4:
+    elif design.style == "bus":  # the air conditioning
+        yield pebble("cargo", (0, size.y(rng.uniform(0.25, 0.8)), size.height), (0.8, rng.uniform(0.8, 1.5), 0.2), 0.3)
+    elif design.style != "lorry" and rng.random() < 0.4:
         yield cabin.on_top("glass", (0, 0.36), (size.y(size.roof_front) + 0.3, size.y(size.roof_front) + 0.72))
 
 
@@ -82,6 +89,8 @@ def _side_windows(
 ) -> Iterator[Panel]:
     size, start = design.size, cabin.front_corner * 0.93
     pillars = [b_pillar(design)] + ([size.rear_axle - 0.02] if design.style in {"estate", "suv", "van"} else [])
+    if design.style in {"bus", "lorry"}:
+        pillars = list(np.linspace(0.12, 0.88, rng.integers(6, 9))) if design.style == "bus" else []
     end, kick = cabin.rear_corner - rng.uniform(0, 0.2), rng.uniform(0, 0.14) * (1 - design.boxiness)
     if design.style == "van" and rng.random() < 0.5:  # a panel van
         lower_end, upper_end = (cabin.u_at(size.y(pillars[0]), v) for v in (sill, header))

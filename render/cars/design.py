@@ -37,6 +37,8 @@ STYLES = {
     "van": Proportions(5.10, 1.96, 2.02, 0.345, 0.25, 0.98, 1.22, 1.24, 0.175, 0.79, 0.14, 0.30, 0.975, 0.99),
     "pickup": Proportions(5.50, 2.00, 1.88, 0.405, 0.37, 1.19, 1.33, 1.37, 0.17, 0.78, 0.22, 0.35, 0.645, 0.67),
     "coupe": Proportions(4.45, 1.87, 1.30, 0.34, 0.15, 0.65, 0.90, 0.98, 0.21, 0.80, 0.26, 0.46, 0.70, 0.94),
+    "bus": Proportions(11.0, 2.50, 3.10, 0.48, 0.32, 1.15, 1.30, 1.45, 0.22, 0.73, 0.012, 0.035, 0.984, 0.994),
+    "lorry": Proportions(7.20, 2.25, 2.60, 0.44, 0.42, 1.35, 1.50, 1.20, 0.17, 0.74, 0.025, 0.07, 0.255, 0.265),
 }
 
 
@@ -51,9 +53,11 @@ class Design:
         length, width, *rest = astuple(STYLES[style])
         height, radius, *heights = np.array(rest[:6]) * rng.uniform(0.95, 1.05) * rng.uniform(0.975, 1.025, 6)
         # The roof's end and the cabin's move together, so that the rear window never overhangs.
-        places = np.array(rest[6:]) + np.append(rng.uniform(-0.015, 0.015, 4), [rng.uniform(-0.006, 0)] * 2)
+        shifts = np.append(rng.uniform(-0.015, 0.015, 4), [rng.uniform(-0.006, 0)] * 2)
+        places = np.array(rest[6:]) + shifts * (0.3 if length > 6 else 1)
         plan = length * rng.uniform(0.93, 1.07), width * rng.uniform(0.96, 1.04)
         boxiness = rng.uniform(0.4, 1) if style in {"van", "pickup", "suv"} else rng.uniform(0, 0.7)
+        boxiness = rng.uniform(0.9, 1.3) if style in {"bus", "lorry"} else boxiness
         return cls(style, Proportions(*plan, height, radius, *heights, *places), boxiness)
 
     @property
@@ -63,6 +67,10 @@ class Design:
     @property
     def has_tailgate(self) -> bool:
         return self.style in {"hatchback", "estate", "suv", "van"}
+
+    @property
+    def is_commercial(self) -> bool:
+        return self.style in {"van", "pickup", "bus", "lorry"}
 
     def between(self, rounded: float, square: float) -> float:
         """A value that depends on how boxy the car is."""

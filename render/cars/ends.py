@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from render.cars.design import Design
-from render.cars.panel import Panel, pebble
+from render.cars.panel import Keypoint, Panel, Part, pebble
 from render.cars.shell import Shell, inset
 
 
-def front_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Panel]:
+def front_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Part]:
     grille, top = design.size.width / 2 * rng.uniform(0.38, 0.56), rng.uniform(0.86, 0.92)
     bottom = rng.choice([0.6, 0.52, 0.25] if design.size.nose_height < 0.9 else [0.55, 0.48])
     taper = grille * rng.uniform(0.72, 1)
@@ -19,7 +19,7 @@ def front_panels(design: Design, body: Shell, rng: np.random.Generator) -> Itera
     yield from _front_bumper(design, body, rng)
 
 
-def _headlight(design: Design, body: Shell, grille: float, top: float, rng: np.random.Generator) -> Iterator[Panel]:
+def _headlight(design: Design, body: Shell, grille: float, top: float, rng: np.random.Generator) -> Iterator[Part]:
     inner, outer = grille + rng.uniform(0.02, 0.07), body.front_corner * design.between(0.88, 0.92)
     sweep, low = design.between(0.13, 0) * rng.uniform(0.5, 1), top - rng.uniform(0.19, 0.25)
     lamp = [
@@ -29,6 +29,7 @@ def _headlight(design: Design, body: Shell, grille: float, top: float, rng: np.r
         (inner - 0.02, top - sweep * 0.4),
     ]
     rounding = rng.uniform(3.5, 8)
+    yield Keypoint("left_front_light", body.at(np.mean(lamp, axis=0))[0])
     yield body.patch("void", lamp, 1, rounding)
     yield body.patch("reflector", inset(lamp, (0.03, 0.97), (0.1, 0.9)), 2, rounding)
     for start in (0.1, 0.42):
@@ -52,10 +53,10 @@ def _front_bumper(design: Design, body: Shell, rng: np.random.Generator) -> Iter
         yield from _plate(body, 0, 0.3, rng)
 
 
-def rear_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Panel]:
+def rear_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Part]:
     middle, half_width = body.girth, design.size.width / 2
     corner = body.rear_corner + (middle - body.rear_corner) * 0.12
-    if design.style in {"van", "pickup"} or (design.style == "suv" and rng.random() < 0.3):
+    if design.is_commercial or (design.style == "suv" and rng.random() < 0.3):
         inner, low, high, sweep = corner + 0.27, 0.54, 0.94, 0.0
     else:
         inner, low, high, sweep = middle - half_width * rng.uniform(0.35, 0.6), rng.uniform(0.68, 0.75), 0.91, 0.16
@@ -66,6 +67,7 @@ def rear_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterat
         (corner - sweep, high),
     ]
     rounding = rng.uniform(4, 9)
+    yield Keypoint("left_back_trunk", body.at(np.mean(lamp, axis=0))[0])
     yield body.patch("void", lamp, 1, rounding)
     yield body.patch("red lens", inset(lamp, (0.02, 0.98), (0.06, 0.94)), 2, rounding)
     yield body.patch("white lens", inset(lamp, (0.35, 0.9), (0.3, 0.48)), 3)
@@ -78,7 +80,7 @@ def rear_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterat
     plate = 0.26 if design.style == "pickup" or rng.random() < 0.25 else 0.58
     yield body.band(rng.choice(["chrome", "plastic"]), (middle - 0.33, middle), (plate + 0.18, plate + 0.215), 2)
     yield from _plate(body, middle, plate, rng)
-    bumper = 0.44 if design.style in {"van", "pickup"} else rng.uniform(0.1, 0.24)
+    bumper = 0.44 if design.is_commercial else rng.uniform(0.1, 0.24)
     yield body.band("chrome" if design.style == "pickup" else "plastic", (body.rear_corner, middle), (0, bumper), 1.4)
     yield body.band("red lens", (corner + 0.2, corner + 0.42), (0.27, 0.305), 2)
     exhaust = body.at((middle - half_width * 0.6, 0.04))[0]

@@ -34,4 +34,5 @@ def sample_finishes(rng: np.random.Generator) -> dict[str, Finish]:
         "white lens": Finish(_grey(0.95), 0.1),
         "red lens": Finish((0.42, 0.008, 0.008), 0.08),
         "plate": Finish(_grey(0.85), 0.5),
+        "cargo": Finish(_grey(rng.uniform(0.4, 0.85)), 0.4),
     }

@@ -37,6 +37,15 @@ class Panel:
         return quads if self.cut is None else quads[~self.cut.ravel()[quads].all(axis=1)]
 
 
+@dataclass(frozen=True)
+class Keypoint:
+    name: str  # on the +X half, which is the left
+    point: Floats
+
+
+Part = Panel | Keypoint
+
+
 def lathe(finish: str, centre: ArrayLike, profile: ArrayLike, turn: Floats | None = None) -> Panel:
     """Spin (x, radius) pairs about the X axis through `centre`, once round or through the angles `turn`."""
     angles = np.linspace(0, 2 * np.pi, 25) if turn is None else turn

@@ -9,8 +9,10 @@ from render.cars.cabin import cabin_panels
 from render.cars.design import Design
 from render.cars.ends import front_panels, rear_panels
 from render.cars.finishes import Finish, sample_finishes
-from render.cars.panel import Panel
+from render.cars.panel import Keypoint, Panel
 from render.cars.wheels import wheel_panels
+from viewpoint.angles import Floats
+from viewpoint.keypoints import mirrored_name
 
 
 @dataclass(frozen=True)
@@ -18,16 +20,16 @@ class Vehicle:
     design: Design
     panels: list[Panel]
     finishes: dict[str, Finish]
+    keypoints: dict[str, Floats]
 
     @classmethod
     def generate(cls, style: str, seed: tuple[int, ...]) -> "Vehicle":
         rng = np.random.default_rng(seed)
         design = Design.sample(style, rng)
         body = body_shell(design)
-        half = [
-            panel
-            for part in (body_panels, cabin_panels, front_panels, rear_panels)
-            for panel in part(design, body, rng)
-        ]
-        half += wheel_panels(design, rng)
-        return cls(design, half + [panel.mirrored() for panel in half], sample_finishes(rng))
+        builders = (body_panels, cabin_panels, front_panels, rear_panels)
+        parts = [part for build in builders for part in build(design, body, rng)] + list(wheel_panels(design, rng))
+        half = [part for part in parts if isinstance(part, Panel)]
+        left = {part.name: part.point for part in parts if isinstance(part, Keypoint)}
+        right = {mirrored_name(name): point * (-1, 1, 1) for name, point in left.items()}
+        return cls(design, half + [panel.mirrored() for panel in half], sample_finishes(rng), left | right)

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from render.cars.design import Design
-from render.cars.panel import Panel, lathe
+from render.cars.panel import Keypoint, Panel, Part, lathe
 
 
-def wheel_panels(design: Design, rng: np.random.Generator) -> Iterator[Panel]:
+def wheel_panels(design: Design, rng: np.random.Generator) -> Iterator[Part]:
     radius = design.size.wheel_radius
-    rim = radius * (rng.uniform(0.58, 0.66) if design.style in {"van", "pickup"} else rng.uniform(0.66, 0.77))
+    rim = radius * (rng.uniform(0.58, 0.66) if design.is_commercial else rng.uniform(0.66, 0.77))
     spokes = rng.choice([5, 5, 6, 7, 10, 12])
     spoke_width = rim * rng.uniform(0.45, 0.8) / spokes
     tyre = [(-0.23, 0), (-0.23, radius - 0.03), (-0.2, radius), (-0.04, radius), (-0.012, radius - 0.02)]
     tyre += [(0.004, (radius + rim) / 2), (-0.008, rim)]
-    for axle in design.axles:
+    for end, axle in zip(("front", "back"), design.axles, strict=True):
         centre = np.array([design.size.width / 2 - 0.012, axle, radius])
+        yield Keypoint(f"left_{end}_wheel", centre)
         yield lathe("rubber", centre, tyre)
         yield lathe("alloy", centre, [(-0.008, rim), (0.002, rim - 0.008), (-0.012, rim - 0.024)])
         yield lathe("void", centre, [(-0.012, rim - 0.024), (-0.07, rim - 0.03), (-0.07, 0)])

@@ -5,14 +5,14 @@ from viewpoint.errors import SvpError
 
 
 def test_the_default_grid_is_the_thesis_s():
-    viewpoints = RenderSettings().viewpoints().tolist()
+    viewpoints = RenderSettings().grid().tolist()
     assert sorted(viewpoints) == [[azimuth, elevation] for azimuth in range(360) for elevation in range(2, 23)]
     assert parse_elevations("2:22:1") == RenderSettings().elevations
 
 
 @pytest.mark.parametrize(("step", "count"), [(0.1, 3600), (7, 52), (360 / 7, 7), (360, 1)])
 def test_the_circle_never_repeats_its_start(step, count):
-    assert len(RenderSettings(step, (0,)).viewpoints()) == count
+    assert len(RenderSettings(step, (0,)).grid()) == count
 
 
 @pytest.mark.parametrize(

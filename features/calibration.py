@@ -1,0 +1,59 @@
+"""Fit a model's confidence on made-up photos of CAD models that it may not look up."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from features.synthesis.samples import Sample, Synthesiser
+from predict.belief import TOLERANCE, Belief
+from predict.confidence import Calibration, evidence
+from predict.encoder import Outputs
+from predict.predictor import Predictor
+from viewpoint.angles import Floats, angle_error
+from viewpoint.parallel import core_count, map_in_order
+from viewpoint.terminal import progress_bar
+
+Trial = tuple[Sample, Belief]
+SEED = 2**31
+# Pulls the weights towards nothing, so that a few samples that happen to separate cannot give certainty.
+RIDGE = 0.3
+
+
+def run_trials(predictor: Predictor, synthesiser: Synthesiser, count: int) -> list[Trial]:
+    """Each sample's own CAD model is left out of the search, unless it is the only one."""
+    encoder, numbers = predictor.encoder(1), {cad.name: n for n, cad in enumerate(predictor.model.description.cads)}
+
+    def encode(index: int) -> tuple[Sample, Outputs]:
+        sample = synthesiser.sample(np.random.default_rng((SEED, index)))
+        return sample, encoder(sample.crop, sample.aspect, predictor.category)
+
+    trials = []
+    with progress_bar("Calibrating", count) as advance:
+        for sample, outputs in map_in_order(encode, range(count), core_count()):
+            [similarities] = predictor.similarities([outputs])
+            if not (own := predictor.labels["cad"] == numbers.get(sample.cad)).all():
+                similarities[own] = -2
+            trials.append((sample, predictor.believe(outputs, similarities)))
+            advance(1)
+    return trials
+
+
+def fit_calibration(trials: Sequence[Trial]) -> Calibration:
+    clues = np.array([evidence(belief) for _, belief in trials])
+    present = np.array([sample.present for sample, _ in trials])
+    right = np.array([angle_error(belief.azimuth, sample.angles[0]) <= TOLERANCE for sample, belief in trials])
+    presence = 0.0, *fit_logistic(clues[:, 1:2], present)
+    return Calibration(presence, fit_logistic(clues[present, :2], right[present]))
+
+
+def fit_logistic(clues: Floats, outcomes: np.ndarray) -> tuple[float, ...]:
+    """The weights of (N, C) clues, then the constant, by Newton's method."""
+    mean, spread = clues.mean(axis=0), clues.std(axis=0) + 1e-6
+    inputs = np.c_[(clues - mean) / spread, np.ones(len(clues))]
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(30):
+        chances = (1 + np.tanh(inputs @ weights / 2)) / 2
+        curvature = inputs.T * (chances * (1 - chances)) @ inputs + RIDGE * np.eye(len(weights))
+        weights += np.linalg.solve(curvature, inputs.T @ (outcomes - chances) - RIDGE * weights)
+    slopes = weights[:-1] / spread
+    return *slopes.tolist(), float(weights[-1] - slopes @ mean)

@@ -1,0 +1,107 @@
+"""The rendered views that scenes are made from, read one at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from render.shard import Shard
+from viewpoint.angles import Floats, angle_error
+from viewpoint.boxes import Box
+from viewpoint.crop import Pixels
+from viewpoint.keypoints import mirrored_name
+
+# Views are compared with a bounded draw from the catalogue, so that a choice costs the same at any size.
+CANDIDATES = 400
+
+
+@dataclass(frozen=True)
+class View:
+    """A render that can be mirrored and moved, with all that is known about it."""
+
+    cad: str
+    azimuth: float
+    elevation: float
+    pixels: Pixels  # (H, W, 4), over black, with the mask last
+    box: Box
+    projection: Floats  # (3, 4), from the object's box as the unit cube
+    keypoints: Floats  # (K, 3): x, y, and 1 where visible; NaN where unknown
+
+    @cached_property
+    def mask(self) -> Floats:
+        """(H, W, 1), from 0 to 1."""
+        return cv2.extractChannel(self.pixels, 3)[..., None] * np.float32(1 / 255)
+
+    def moved(self, scale: float, shift: Floats, size: tuple[int, int]) -> "View":
+        """Scaled about the picture's origin and shifted, on a canvas of `size`."""
+        to_canvas = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])
+        # OpenCV counts from the centres of pixels, and we from their corners.
+        between_centres = to_canvas[:2] + [0, 0, (scale - 1) / 2]
+        smooth = cv2.GaussianBlur(self.pixels, (0, 0), 0.35 / scale) if scale < 0.5 else self.pixels
+        return replace(
+            self,
+            pixels=cv2.warpAffine(smooth, between_centres, size),
+            box=Box(*(np.array(self.box) * scale + np.tile(shift, 2))),
+            projection=to_canvas @ self.projection,
+            keypoints=self.keypoints * (scale, scale, 1) + (*shift, 0),
+        )
+
+
+class Catalogue:
+    def __init__(self, shards: Sequence[Shard], keypoint_names: Sequence[str] = ()) -> None:
+        self.shards, self.keypoint_names = list(shards), list(keypoint_names)
+        self._starts = np.cumsum([0] + [shard.header.view_count for shard in shards])
+        self.viewpoints, self.boxes = (
+            np.concatenate([s.read(name) for s in shards]) for name in ("viewpoints", "boxes")
+        )
+        self._projections = np.concatenate([_from_unit_cube(shard) for shard in shards])
+        self.keypoints = np.concatenate([self._keypoints(shard) for shard in shards])
+        self._twins = [_index(self.keypoint_names, mirrored_name(name)) for name in self.keypoint_names]
+
+    def __len__(self) -> int:
+        return len(self.viewpoints)
+
+    def place(self, index: int) -> tuple[Shard, int]:
+        """The shard that holds a view, and its row there."""
+        number = int(np.searchsorted(self._starts, index, "right")) - 1
+        return self.shards[number], int(index - self._starts[number])
+
+    def view(self, index: int, mirrored: bool = False) -> View:
+        shard, row = self.place(index)
+        [(image, mask)] = shard.layers([row])
+        pixels = cv2.merge([*([image] * 3 if image.ndim == 2 else cv2.split(image)), mask])
+        azimuth, elevation = self.viewpoints[index].tolist()
+        box, projection, keypoints = Box(*self.boxes[index].tolist()), self._projections[index], self.keypoints[index]
+        if mirrored:
+            width = mask.shape[1]
+            pixels, azimuth = cv2.flip(pixels, 1), -azimuth % 360
+            box = Box(width - box.x2, box.y1, width - box.x1, box.y2)
+            projection = np.array([[-1, 0, width], [0, 1, 0], [0, 0, 1]]) @ projection
+            keypoints = np.vstack([keypoints, np.full(3, np.nan)])[self._twins] * (-1, 1, 1) + (width, 0, 0)
+        return View(shard.header.cad, azimuth, elevation, pixels, box, projection, keypoints)
+
+    def view_near(self, azimuth: float, elevation: float, rng: np.random.Generator) -> View:
+        indices = rng.integers(len(self), size=CANDIDATES)
+        azimuths, elevations = self.viewpoints[indices].T
+        return self.view(indices[np.argmin(angle_error(azimuths, azimuth) + 2 * np.abs(elevations - elevation))])
+
+    def _keypoints(self, shard: Shard) -> Floats:
+        table = np.full((shard.header.view_count, len(self.keypoint_names), 3), np.nan, np.float32)
+        if self.keypoint_names and (own := shard.keypoints()):
+            for column, name in enumerate(own.names):
+                if name in self.keypoint_names:
+                    table[:, self.keypoint_names.index(name)] = np.c_[own.pixels[:, column], own.visible[:, column]]
+        return table
+
+
+def _index(names: list[str], name: str) -> int:
+    return names.index(name) if name in names else len(names)
+
+
+def _from_unit_cube(shard: Shard) -> Floats:
+    vertices = shard.mesh().vertices
+    to_object = np.diag([*np.ptp(vertices, axis=0), 1])
+    to_object[:3, 3] = vertices.min(axis=0)
+    return shard.read("projections") @ to_object

@@ -1,0 +1,54 @@
+"""What a camera does to a scene: exposure, colour, night, glare, blur, noise and JPEG."""
+
+import cv2
+import numpy as np
+
+from features.synthesis.textures import noise
+from viewpoint.angles import Floats
+from viewpoint.crop import Pixels
+
+
+def photograph(scene: Floats, scale: float, rng: np.random.Generator) -> Pixels:
+    """An (H, W, 3) scene from 0 to 1 as a photo, `scale` times its size."""
+    picture = _expose(scene.clip(0, 1.5), rng)
+    if rng.random() < 0.12:
+        picture = _with_glare(picture, rng)
+    if rng.random() < 0.2:
+        sigmas = rng.uniform(0.3, 1.2), rng.uniform(0.3, 0.8)
+        picture = cv2.GaussianBlur(picture, (0, 0), sigmas[0], sigmaY=sigmas[1])
+    size = max(round(picture.shape[1] * scale), 4), max(round(picture.shape[0] * scale), 4)
+    picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if rng.random() < 0.8 else cv2.INTER_LINEAR)
+    if rng.random() < 0.35:  # in-camera sharpening
+        picture = picture + (picture - cv2.GaussianBlur(picture, (0, 0), 1)) * np.float32(rng.uniform(0.3, 1.2))
+    if rng.random() < 0.4:
+        speckle = rng.standard_normal(picture.shape, np.float32) * np.float32(rng.uniform(0.005, 0.04))
+        picture = picture + speckle * (picture + np.float32(0.3))
+    photo = cv2.convertScaleAbs(picture.clip(0, 1), alpha=255)
+    if rng.random() < 0.5:
+        _, stored = cv2.imencode(".jpg", photo[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 96))])
+        photo = cv2.imdecode(stored, cv2.IMREAD_COLOR)[..., ::-1]
+    return np.ascontiguousarray(photo)
+
+
+def _expose(scene: Floats, rng: np.random.Generator) -> Floats:
+    saturation = 0 if rng.random() < 0.06 else rng.uniform(0.6, 1.4)
+    balance = np.exp(rng.normal(0, 0.03, 3) + rng.normal(0, 0.04) * np.array([-1, 0, 1])) ** (saturation > 0)
+    kind = rng.random()
+    if kind < 0.3:  # machine-vision cameras skip the tone curve: black shadows, burnt highlights
+        gamma, gain, veil = rng.uniform(1.4, 2.3), 2 ** rng.uniform(-0.9, 1.4), rng.uniform(0.01, 0.07)
+    elif kind < 0.35:  # night
+        gamma, gain, veil = rng.uniform(1.2, 2), rng.uniform(0.2, 0.5), rng.uniform(0, 0.04)
+        balance = balance**3
+    else:
+        gamma, gain, veil = 2 ** rng.uniform(-0.35, 0.65), 2 ** rng.uniform(-0.3, 0.5), rng.uniform(-0.05, 0.06)
+    mixing = np.diag(balance) @ (saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11]))
+    toned = cv2.pow(np.maximum(cv2.transform(scene, mixing), np.float32(1e-3)), gamma)
+    return toned * np.float32(gain) + np.float32(veil)
+
+
+def _with_glare(picture: Floats, rng: np.random.Generator) -> Floats:
+    """Lamps and glints: the peaks of a noise field, with a halo."""
+    field = noise(picture.shape[1::-1], (rng.uniform(4, 16), rng.uniform(3, 10)), rng)[..., 0]
+    spots = (field > np.percentile(field[::4, ::4], rng.uniform(97.5, 99.7))).astype(np.float32)
+    glow = cv2.GaussianBlur(spots, (0, 0), 1) + cv2.GaussianBlur(spots, (0, 0), rng.uniform(2, 8))
+    return picture + glow[..., None] * np.float32([1, rng.uniform(0.8, 1), rng.uniform(0.6, 1)])

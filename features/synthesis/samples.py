@@ -1,0 +1,136 @@
+"""Samples: a crop as an encoder gets it, and what it should say about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from features.synthesis.catalogue import Catalogue
+from features.synthesis.framing import close_up_box, object_box, rolled, sample_tilt
+from features.synthesis.optics import photograph
+from features.synthesis.scene import Scene, Stagehand
+from predict.photo import Photo
+from viewpoint.angles import Floats
+from viewpoint.boxes import Box
+from viewpoint.crop import Crop, Pixels
+from viewpoint.labels import Label
+
+# The object is staged this much larger than the crop, so that the crop's own resampling sets its sharpness.
+OVERSIZE = 1.35
+LARGEST_OBJECT = 256
+LOW_RESOLUTION_SHARE, FEWEST_PIXELS_HIGH = 0.45, 21
+MASK_SIZE = 32
+UNKNOWN = (np.nan,) * 3
+
+
+class Sample(NamedTuple):
+    """NaN marks what is not known."""
+
+    crop: Pixels
+    aspect: float  # the box's width over its height
+    present: bool  # whether it shows a whole object
+    angles: Floats  # azimuth, elevation and tilt
+    mask: Floats  # (MASK_SIZE, MASK_SIZE): where the object shows
+    keypoints: Floats  # (K, 3): x and y as shares of the crop, and 1 where visible
+    cad: str
+
+
+@dataclass(frozen=True)
+class Mix:
+    """What samples are made of. The shares are of all samples."""
+
+    empty: float = 0.05
+    close_ups: float = 0.05
+    occluded: float = 0.42
+    backgrounds: bool = True
+    tilted: bool = True
+
+
+class Synthesiser:
+    def __init__(self, catalogue: Catalogue, crop: Crop, photos: Sequence[Path], mix: Mix) -> None:
+        self.catalogue, self._crop, self._mix = catalogue, crop, mix
+        self._stagehand = Stagehand(catalogue, photos, mix.backgrounds)
+        self._side = min(crop.size * OVERSIZE, LARGEST_OBJECT)
+
+    def sample(self, rng: np.random.Generator) -> Sample:
+        kind, mix = rng.random(), self._mix
+        if kind < mix.empty:
+            size = round(self._side), round(self._side / np.exp(rng.normal(0.4, 0.35)))
+            return self._unlabelled(self._stagehand.empty(size, rng), Box(0, 0, *size).grown(0.9), "", rng)
+        view = self.catalogue.view(int(rng.integers(len(self.catalogue))), mirrored=rng.random() < 0.5)
+        if kind < mix.empty + mix.close_ups:
+            scene = self._stagehand.stage(view, LARGEST_OBJECT, False, rng)
+            return self._unlabelled(scene.picture, close_up_box(scene, rng), view.cad, rng)
+        occluded, tilt = kind > 1 - mix.occluded, sample_tilt(rng) * mix.tilted
+        tilt *= 0.2 if occluded and rng.random() < 0.7 else 1  # streets are mostly filmed by level cameras
+        scale = 1.0
+        if rng.random() < LOW_RESOLUTION_SHARE + (0.2 if occluded else -0.15):
+            height = self._side * view.box.height / max(view.box.width, view.box.height)
+            scale = min(max(FEWEST_PIXELS_HIGH / height, 0.2), 1) ** rng.uniform(0.3, 1)
+        staged = min(1.7 * scale, 1)  # a small photo needs no large scene
+        scene, edited = rolled(self._stagehand.stage(view, self._side * staged, occluded, rng), tilt, rng)
+        box, bare = (edited, True) if edited else object_box(scene, rng)
+        box = _within(box, scene.picture)
+        crop = self._shoot(scene.picture, box, bare, scale / staged, rng)
+        angles = np.array([view.azimuth, view.elevation, tilt])
+        return Sample(crop, _aspect(box, rng), True, angles, *self._marks(scene, box), view.cad)
+
+    def from_photo(self, label: Label, rng: np.random.Generator) -> Sample:
+        """A labelled real photo, mirrored, reframed and exposed anew."""
+        photo = Photo.load(label.path)
+        box = photo.checked_box(label.box)
+        box = Box(*(box + rng.normal(0, 0.03, 4) * ([box.width, box.height] * 2)))
+        crop = photograph(self._crop(photo.picture, box) * np.float32(1 / 255), 1, rng)
+        angles = np.array([label.azimuth, label.elevation, None], float)
+        if rng.random() < 0.5:
+            crop, angles[0] = crop[:, ::-1].copy(), -angles[0] % 360
+        mask = np.full((MASK_SIZE, MASK_SIZE), np.nan, np.float32)
+        return Sample(crop, box.width / box.height, True, angles, mask, self._no_keypoints(), "")
+
+    def _unlabelled(self, picture: Floats, box: Box, cad: str, rng: np.random.Generator) -> Sample:
+        box, mask = _within(box, picture), np.zeros((MASK_SIZE, MASK_SIZE), np.float32)
+        scale = min(FEWEST_PIXELS_HIGH / box.height, 1) ** (rng.random() * (rng.random() < 0.4))
+        crop = self._shoot(picture, box, rng.random() < 0.6, scale, rng)
+        return Sample(crop, _aspect(box, rng), False, np.array(UNKNOWN), mask, self._no_keypoints(), cad)
+
+    def _no_keypoints(self) -> Floats:
+        return np.full((len(self.catalogue.keypoint_names), 3), np.nan)
+
+    def _shoot(self, picture: Floats, box: Box, bare: bool, scale: float, rng: np.random.Generator) -> Pixels:
+        """The crop, by the code that crops real photos. A `bare` picture ends at the box."""
+        outer = box if bare else _within(box.grown(1.15), picture)
+        x1, y1, x2, y2 = map(int, outer)
+        photo = Image.fromarray(photograph(picture[y1:y2, x1:x2], scale, rng))
+        return self._crop(
+            photo, Box(*(np.subtract(box, (x1, y1) * 2) * np.tile(photo.size / np.r_[x2 - x1, y2 - y1], 2)))
+        )
+
+    def _marks(self, scene: Scene, box: Box) -> tuple[Floats, Floats]:
+        window, keypoints = self._crop.window(box), scene.view.keypoints.copy()
+        scale = MASK_SIZE / np.array([window.width, window.height])
+        mask = cv2.warpAffine(
+            scene.shown, np.c_[np.diag(scale), (0.5 - np.array(window[:2])) * scale - 0.5], (MASK_SIZE,) * 2
+        )
+        places = np.nan_to_num(keypoints[:, :2])
+        inside = ((places >= box[:2]) & (places < box[2:])).all(axis=1)
+        x, y = (places * inside[:, None]).astype(int).T
+        keypoints[:, 2] *= inside & (scene.cover[y, x, 0] < 0.5)
+        keypoints[:, :2] = (keypoints[:, :2] - window[:2]) / (window.width, window.height)
+        return mask, keypoints
+
+
+def _within(box: Box, picture: Floats) -> Box:
+    """On whole pixels inside the picture, and never empty."""
+    height, width = picture.shape[:2]
+    x1, y1, x2, y2 = map(round, box.clipped(width, height))
+    x1, y1 = min(x1, width - 4), min(y1, height - 4)
+    return Box(x1, y1, max(x2, x1 + 4), max(y2, y1 + 4))
+
+
+def _aspect(box: Box, rng: np.random.Generator) -> float:
+    """Now and then wrong, as it is in photos that have been squeezed to a square."""
+    return box.width / box.height if rng.random() < 0.96 else float(np.exp(rng.normal(0.1, 0.15)))

@@ -1,0 +1,97 @@
+"""An object in a scene: on a road, with its shadow, among others of its kind, and behind obstacles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from features.synthesis.backgrounds import background, photo_patch, with_road, with_shadow
+from features.synthesis.catalogue import Catalogue, View
+from features.synthesis.obstacles import obstacle
+from features.synthesis.textures import Size, blend, grain, noise, shaded
+from viewpoint.angles import Floats
+from viewpoint.crop import BACKDROP
+
+# The scene's margin on each side of the object, as a share of its box.
+MARGIN = 0.22
+LEAST_SHOWN = 0.25
+
+
+@dataclass(frozen=True)
+class Scene:
+    picture: Floats  # (H, W, 3)
+    view: View  # the object, in the picture's pixels
+    cover: Floats  # (H, W, 1): how far each pixel is hidden by what stands in front
+
+    @property
+    def shown(self) -> Floats:
+        """(H, W, 1): where the object can be seen."""
+        return self.view.mask * (1 - self.cover)
+
+
+@dataclass(frozen=True)
+class Stagehand:
+    catalogue: Catalogue
+    photos: Sequence[Path]
+    backgrounds: bool = True
+
+    def stage(self, view: View, longest_side: float, occluded: bool, rng: np.random.Generator) -> Scene:
+        """`longest_side` is the object's, in pixels."""
+        frame, scale = view.box.grown(1 + 2 * MARGIN), longest_side / max(view.box.width, view.box.height)
+        size = max(round(frame.width * scale), 16), max(round(frame.height * scale), 16)
+        view = view.moved(scale, np.array(frame[:2]) * -scale, size)
+        picture = self.empty(size, rng)
+        if self.backgrounds:
+            picture = with_road(picture, view, rng) if rng.random() < 0.6 else picture
+            for _ in range(rng.choice([0, 1, 2], p=[0.45, 0.35, 0.2] if occluded else [0.75, 0.17, 0.08])):
+                picture = self._paste(picture, self._neighbour(view, rng.uniform(0.55, 0.95), rng), rng)
+        scene = Scene(self._paste(picture, view, rng), view, np.zeros((*size[::-1], 1), np.float32))
+        return self._occlude(scene, rng) if occluded else scene
+
+    def empty(self, size: Size, rng: np.random.Generator) -> Floats:
+        if self.backgrounds:
+            return background(size, self.photos, rng)
+        return np.full((*size[::-1], 3), BACKDROP / 255, np.float32)
+
+    def _occlude(self, scene: Scene, rng: np.random.Generator) -> Scene:
+        view, size = scene.view, scene.picture.shape[1::-1]
+        for kind in [["other"], ["obstacle"], ["other", "obstacle"], ["other"] * 2][
+            rng.choice(4, p=[0.5, 0.3, 0.1, 0.1])
+        ]:
+            if kind == "other":
+                other = self._neighbour(view, 1 + rng.uniform(0.15, 1) ** 2, rng)
+                picture, mask = self._paste(scene.picture, other, rng), other.mask
+            else:
+                colours, mask = obstacle(size, view.box, rng)
+                picture = blend(scene.picture, colours, mask)
+            hidden = Scene(picture, view, np.maximum(scene.cover, mask))
+            if hidden.shown.sum() >= LEAST_SHOWN * view.mask.sum():
+                scene = hidden
+        return scene
+
+    def _neighbour(self, view: View, nearness: float, rng: np.random.Generator) -> View:
+        """Another object on the same ground, `nearness` times as large. Most face the same way, as parked cars do."""
+        turn = rng.choice([0, 180, rng.uniform(0, 360)], p=[0.55, 0.2, 0.25]) + rng.normal(0, 6)
+        other, box = self.catalogue.view_near(view.azimuth + turn, view.elevation, rng), view.box
+        steepness = np.clip(view.elevation / 25, 0, 1)
+        scale = (1 + (nearness - 1) * (1 - 0.8 * steepness)) * box.height / other.box.height * rng.uniform(0.85, 1.15)
+        drop = (nearness - 1) * box.height * (1 + steepness) + rng.normal(0, 0.05) * box.height
+        # The farther the overlap goes, the more of the box one of them hides.
+        overlap = rng.uniform(0.1, 0.8) * min(box.width, other.box.width * scale)
+        left = box.x2 - overlap if rng.random() < 0.5 else box.x1 + overlap - other.box.width * scale
+        shift = np.array([left - other.box.x1 * scale, box.y2 + drop - other.box.y2 * scale])
+        return other.moved(scale, shift, view.pixels.shape[1::-1])
+
+    def _paste(self, picture: Floats, view: View, rng: np.random.Generator) -> Floats:
+        size, colours = picture.shape[1::-1], cv2.cvtColor(view.pixels, cv2.COLOR_RGBA2RGB) * np.float32(1 / 255)
+        if self.backgrounds:
+            picture = with_shadow(picture, view, rng) if rng.random() < 0.85 else picture
+            if self.photos and rng.random() < 0.5:  # real paint mirrors its surroundings in detail
+                mirrored = photo_patch(size, self.photos, rng)
+                colours = colours + shaded(mirrored - mirrored.mean(), view.mask * np.float32(rng.uniform(0.05, 0.3)))
+            if rng.random() < 0.3:  # dirt, and the shade of trees
+                pattern = grain(size, rng) if rng.random() < 0.5 else np.tanh(3 * noise(size, (3, 2), rng))
+                colours = shaded(colours, np.exp(pattern * np.float32(rng.uniform(0.03, 0.22))))
+        return shaded(picture, 1 - view.mask) + colours * np.float32(rng.uniform(0.75, 1.15))

@@ -1,0 +1,56 @@
+"""The bank of a trained model: a bounded draw of its renders, through the exported encoder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from features.synthesis.catalogue import Catalogue
+from features.training.split import Split
+from predict.encoder import EMBEDDING, Encoder
+from predict.model import LABELS, Cad, to_bank_space
+from render.shard import Shard
+from viewpoint.angles import Floats
+from viewpoint.crop import Crop
+from viewpoint.parallel import core_count, map_in_order
+from viewpoint.terminal import progress_bar
+
+MOST_VIEWS = 2400  # a category
+
+
+@dataclass(frozen=True)
+class TrainedBank:
+    cads: list[Cad]
+    shards: list[Shard]  # one of each CAD model's
+    labels: np.ndarray
+    rows: Floats
+    keypoints: Floats  # (N, K, 2), as shares of the crop
+
+    @classmethod
+    def encode(cls, splits: Sequence[Split], encoder: Encoder, crop: Crop, keypoints: list[str]) -> "TrainedBank":
+        catalogues = [Catalogue(split.bank, keypoints) for split in splits]
+        chosen = [
+            (category, int(index))
+            for category, own in enumerate(catalogues)
+            for index in np.sort(np.random.default_rng(0).permutation(len(own))[:MOST_VIEWS])
+        ]
+
+        def embed(choice: tuple[int, int]) -> tuple[Floats, Floats]:
+            category, index = choice
+            shard, row = catalogues[category].place(index)
+            [(picture, box)] = shard.pictures([row])
+            window, pixels = crop.window(box), catalogues[category].keypoints[index, :, :2]
+            embedding = encoder(crop(picture, box), box.width / box.height, category)[EMBEDDING]
+            advance(1)
+            return embedding, (pixels - window[:2]) / (window.width, window.height)
+
+        with progress_bar("Encoding the bank", len(chosen)) as advance:
+            embeddings, places = map(np.stack, zip(*map_in_order(embed, chosen, core_count()), strict=True))
+        shards: dict[Cad, Shard] = {}
+        labels = np.empty(len(chosen), LABELS)
+        for number, (category, index) in enumerate(chosen):
+            shard, row = catalogues[category].place(index)
+            header = shard.header
+            shards[Cad(header.cad, header.settings["distance"], header.fingerprint, splits[category].category)] = shard
+            labels[number] = *catalogues[category].viewpoints[index], len(shards) - 1, header.first_view + row
+        return cls(list(shards), list(shards.values()), labels, to_bank_space(embeddings, None), places)

@@ -1,0 +1,133 @@
+"""The optimisation, within its budget, with checkpoints."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader
+
+from features.device import Device
+from features.synthesis.samples import Sample
+from features.training.data import Stream, start_worker
+from features.training.loss import total_loss
+from features.training.network import Network
+from features.training.settings import Ingredient, TrainingSettings
+from viewpoint.atomic import atomic_path
+from viewpoint.errors import SvpError
+from viewpoint.parallel import core_count
+from viewpoint.terminal import log, progress_bar
+
+BATCH_SIZES = {"cpu": 24, "cuda": 96}
+# Peak learning rates for a batch of 24. The backbone's is that of its last layers, and falls towards its first.
+TOP_RATE, BACKBONE_RATE, LOWEST_SHARE_OF_RATE = 1e-3, 4e-5, 0.5
+# A longer run than this many samples takes smaller steps: a backbone that moves far forgets real photos.
+SHORT_RUN = 8000
+# The first layers stay as they are: they cost a third as much, and they know real photos better than renders teach.
+TRAINED_SHARE = 0.5
+# Shares of the budget. New tops learn alone first, so that their first mistakes do not damage the backbone.
+TOPS_ALONE, WARM_UP = 0.025, 0.05
+CHECKPOINT_SECONDS, VALIDATION_SECONDS = 60, 300
+STEPS = 1000  # of the progress bar
+
+
+@dataclass
+class Trainer:
+    network: Network
+    device: Device
+    settings: TrainingSettings
+    checkpoint: Path
+    seconds: float = 0.0
+    samples: int = 0
+    _optimiser: torch.optim.Optimizer = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._batch_size = BATCH_SIZES[self.device.target.type]
+        layers = list(self.network.to(self.device.target).backbone.parameters())
+        self._upper = layers[round(len(layers) * (1 - TRAINED_SHARE)) :]
+        shares = torch.linspace(LOWEST_SHARE_OF_RATE, 1, len(self._upper)).tolist()
+        groups: list[dict[str, Any]] = [{"params": list(self.network.tops.parameters()), "peak": TOP_RATE}]
+        groups += [{"params": [own], "peak": BACKBONE_RATE * s} for own, s in zip(self._upper, shares, strict=True)]
+        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
+        self._scaler = torch.amp.GradScaler(self.device.target.type, enabled=self.device.precision == torch.float16)
+        if self.checkpoint.exists():
+            self._restore()
+
+    @property
+    def progress(self) -> float:
+        return min(self.settings.progress(self.seconds, self.samples), 1)
+
+    def train(self, stream: Stream, validate: Callable[[], None]) -> None:
+        if self.progress == 1:
+            return
+        on_gpu = self.device.target.type == "cuda"
+        loader = DataLoader(
+            stream,
+            self._batch_size,
+            sampler=range(self.samples, 2**62),
+            num_workers=max(1, core_count() - 1 if on_gpu else core_count() // 5),
+            pin_memory=on_gpu,
+            worker_init_fn=start_worker,
+        )
+        saved = validated = self.seconds
+        with progress_bar("Training", STEPS) as advance:
+            advance(shown := int(STEPS * self.progress))
+            origin = time.monotonic() - self.seconds
+            for batch, categories in loader:
+                self.step(batch, categories)
+                self.seconds = time.monotonic() - origin
+                advance(-shown + (shown := int(STEPS * self.progress)))
+                if self.progress == 1:
+                    break
+                if self.seconds > saved + CHECKPOINT_SECONDS:
+                    saved = self._save()
+                if self.seconds > validated + VALIDATION_SECONDS:
+                    validate()
+                    validated = self.seconds
+        self._save()
+
+    def step(self, batch: Sample, categories: torch.Tensor) -> None:
+        self._schedule()
+        target = self.device.target
+        batch = Sample(*(part.to(target, non_blocking=True) if torch.is_tensor(part) else part for part in batch))
+        with self.device.mixed_precision():
+            outputs = self.network(batch.crop, torch.as_tensor(batch.aspect).float())
+        own = {name: values[torch.arange(len(categories)), categories] for name, values in outputs.items()}
+        self._scaler.scale(total_loss(own, batch, Ingredient.SOFT_LOSS not in self.settings.without)).backward()
+        self._scaler.unscale_(self._optimiser)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5)
+        self._scaler.step(self._optimiser)
+        self._scaler.update()
+        self._optimiser.zero_grad()
+        self.samples += len(categories)
+
+    def _schedule(self) -> None:
+        decay = (1 - self.progress) * (self._batch_size / BATCH_SIZES["cpu"]) ** 0.5
+        thaw = min(max(self.progress - TOPS_ALONE, 0) / WARM_UP, 1)
+        # A trained network needs only a nudge.
+        gentleness = (0.4 if self.settings.start else 1) * min(SHORT_RUN * self.progress / (self.samples + 1), 1) ** 0.3
+        for number, group in enumerate(self._optimiser.param_groups):
+            ramp = thaw * gentleness if number else min((self.samples / self._batch_size + 1) / 10, 1)
+            group["lr"] = group["peak"] * decay * ramp
+        for layer in self._upper:
+            layer.requires_grad_(thaw > 0)
+
+    def _save(self) -> float:
+        if not all(layer.isfinite().all() for layer in self.network.parameters()):
+            raise SvpError(f"training on {self.device} has diverged")
+        state = {"network": self.network.state_dict(), "optimiser": self._optimiser.state_dict()}
+        with atomic_path(self.checkpoint) as partial, partial.open("wb") as file:
+            torch.save(state | {"seconds": self.seconds, "samples": self.samples}, file)
+        return self.seconds
+
+    def _restore(self) -> None:
+        try:
+            state = torch.load(self.checkpoint, self.device.target, weights_only=True)
+        except Exception as error:  # the archive and the unpickler each have their own kinds
+            raise SvpError(f"{self.checkpoint}: damaged; delete it to train from the start") from error
+        self.network.load_state_dict(state["network"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        self.seconds, self.samples = state["seconds"], state["samples"]
+        log.info("Resuming after %s samples, %.0f%% of the budget", f"{self.samples:,}", 100 * self.progress)

@@ -1,0 +1,36 @@
+"""The trained encoder: a backbone with a top for each class of object."""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from features.backbones import Backbone
+from features.backbones.timm_model import LARGEST_GRID
+from features.training.top import Top
+from viewpoint.errors import SvpError
+
+# Crops are brightened or darkened towards this mean, so that dark streets look as the backbone expects.
+MID_TONE, GAMMA_LIMITS = 0.42, (0.5, 1.2)
+
+
+class Network(nn.Module):
+    def __init__(self, backbone: Backbone, categories: int, keypoints: int) -> None:
+        super().__init__()
+        self.backbone = backbone
+        grid = self._grid(torch.zeros(1, backbone.size, backbone.size, 3, dtype=torch.uint8))
+        self.tops = nn.ModuleList(Top(grid.shape[1], grid.shape[2], keypoints) for _ in range(categories))
+        self.eval()  # for good: small batches would ruin the statistics of batch normalisation
+
+    def forward(self, crops: torch.Tensor, aspects: torch.Tensor) -> dict[str, torch.Tensor]:
+        """Each output is (N, categories, ...)."""
+        grid = self._grid(crops)
+        answers = [top(grid, aspects) for top in self.tops]
+        return {name: torch.stack([own[name].float() for own in answers], 1) for name in answers[0]}
+
+    def _grid(self, crops: torch.Tensor) -> torch.Tensor:
+        tones = (crops.float() + 1) / 256
+        gamma = torch.tensor(MID_TONE).log() / tones.mean((1, 2, 3), keepdim=True).clamp(max=0.99).log()
+        grid = self.backbone.feature_map(255 * (tones.log() * gamma.clamp(*GAMMA_LIMITS)).exp())
+        if grid.ndim != 4:
+            raise SvpError("training needs a layer that is a feature map, such as pool5")
+        return functional.adaptive_avg_pool2d(grid, LARGEST_GRID) if grid.shape[2] > LARGEST_GRID else grid

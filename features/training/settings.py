@@ -1,0 +1,49 @@
+"""How to train. The model file stores it."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from viewpoint.errors import SvpError
+
+SIZE_LIMITS = (64, 448)
+DEFAULT_MINUTES = 20.0
+PATHS = ("weights", "start", "backgrounds", "photos")
+
+
+class Ingredient(StrEnum):
+    BACKGROUNDS = "backgrounds"
+    OCCLUDERS = "occluders"
+    SOFT_LOSS = "soft-loss"
+    COLOUR = "colour"
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    backbone: str = "dinov2"
+    weights: Path | None = None  # a local file instead of a download
+    size: int = 112  # of the crop, in pixels
+    start: Path | None = None  # a model file to carry on from; it decides the backbone and, if trained, the size
+    minutes: float | None = None  # training ends at whichever of these two budgets comes first
+    samples: int | None = None
+    categories: tuple[str, ...] = ()  # subfolders of the CAD folder, each a class with its own top
+    hold_out: tuple[str, ...] = ()  # patterns of CAD names to validate on; by default one model in eight
+    bank: tuple[str, ...] = ()  # patterns of the CAD names that the bank may hold; by default all that are trained on
+    backgrounds: Path | None = None  # a folder of photos that do not show the object
+    photos: Path | None = None  # a labels.csv of real photos to mix in
+    without: tuple[Ingredient, ...] = ()
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        vars(self).update({name: Path(path) for name in PATHS if (path := getattr(self, name))})
+        if self.minutes is None and self.samples is None:
+            vars(self).update(minutes=DEFAULT_MINUTES)
+        if not all(budget is None or 0 < budget < math.inf for budget in (self.minutes, self.samples)):
+            raise SvpError("the budget of minutes or samples must be a number above 0")
+        if not SIZE_LIMITS[0] <= self.size <= SIZE_LIMITS[1]:
+            raise SvpError("the size must lie between {} and {} pixels".format(*SIZE_LIMITS))
+
+    def progress(self, seconds: float, samples: int) -> float:
+        """The share of the budget that is spent."""
+        return max(seconds / 60 / (self.minutes or math.inf), samples / (self.samples or math.inf))

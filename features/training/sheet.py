@@ -1,0 +1,27 @@
+"""A page of what the network sees."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+from features.synthesis.samples import Sample
+from viewpoint.atomic import atomic_path
+from viewpoint.keypoints import side_colour
+from viewpoint.sheet import tile
+
+COLUMNS, CELL = 10, 140
+
+
+def write_sample_sheet(samples: Sequence[Sample], keypoints: Sequence[str], path: Path, scratch: Path) -> None:
+    with atomic_path(path, scratch) as partial:
+        tile([_cell(sample, keypoints) for sample in samples], COLUMNS, (CELL, CELL)).save(partial, "JPEG", quality=88)
+
+
+def _cell(sample: Sample, keypoints: Sequence[str]) -> tuple[Image.Image, str]:
+    picture = Image.fromarray(sample.crop).resize((CELL, CELL))
+    for name, (x, y, visible) in zip(keypoints, sample.keypoints.tolist(), strict=True):
+        if visible == 1:
+            ImageDraw.Draw(picture).circle((x * CELL, y * CELL), 2, side_colour(name))
+    caption = "az {:.0f} el {:.0f} tilt {:.0f}".format(*sample.angles) if sample.present else "no object"
+    return picture, caption.replace("nan", "?")

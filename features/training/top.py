@@ -1,0 +1,82 @@
+"""A top: what one class of object adds to the shared backbone. It reads the last feature map."""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from predict.encoder import BINS
+
+WIDTH, EMBEDDING = 320, 96
+PLACE_WIDTH, MAP_WIDTH = 12, 96
+FINE_MAP = 32
+# The bins' scores are sums of this many waves, so that what is learnt for one bin helps its neighbours.
+HARMONICS = 20
+
+
+class Top(nn.Module):
+    waves: torch.Tensor
+
+    def __init__(self, channels: int, side: int, keypoints: int) -> None:
+        super().__init__()
+        self.side = side
+        self.normalise = nn.LayerNorm(channels)
+        # For each place: whether it shows the object, and its own guess at the azimuth's cosine and sine.
+        self.places = nn.Linear(channels, 3)
+        self.position = nn.Parameter(torch.zeros(side * side, WIDTH))
+        self.aspect = nn.Linear(1, WIDTH)
+        self.parts, self.layout = nn.Linear(channels, WIDTH), nn.Linear(channels, PLACE_WIDTH)
+        self.mix = nn.Sequential(nn.Linear(2 * WIDTH + side * side * PLACE_WIDTH, WIDTH), nn.GELU())
+        self.embed = nn.Linear(WIDTH, EMBEDDING)
+        self.angles, self.tilt = nn.Linear(EMBEDDING, 4 * HARMONICS), nn.Linear(WIDTH, 2 * HARMONICS)
+        self.presence = nn.Linear(channels + WIDTH, 1)
+        self.maps = KeypointMaps(channels, side, keypoints) if keypoints else None
+        orders = torch.arange(1, HARMONICS + 1)[:, None]
+        phases = orders * torch.arange(BINS) * 2 * torch.pi / BINS
+        self.register_buffer("waves", torch.cat([phases.cos(), phases.sin()]), persistent=False)
+        for layer in (self.angles, self.tilt):
+            nn.init.normal_(layer.weight, std=0.005)
+            nn.init.zeros_(layer.bias)
+
+    def forward(self, grid: torch.Tensor, aspects: torch.Tensor) -> dict[str, torch.Tensor]:
+        """Logits, from an (N, C, side, side) map and the (N,) boxes' widths over heights."""
+        tokens = self.normalise(grid.flatten(2).transpose(1, 2))
+        places = self.places(tokens)
+        on_object = places[..., :1].sigmoid()
+        shape = self.aspect(aspects.log().clamp(-2, 2)[:, None])
+        parts = functional.gelu(self.parts(tokens) + self.position + shape[:, None])
+        pooled = (parts * on_object).sum(1) / (on_object.sum(1) + 1)
+        hidden = self.mix(torch.cat([pooled, shape, (self.layout(tokens) * on_object).flatten(1)], 1))
+        embedding = self.embed(hidden)
+        weights = torch.cat([self.angles(embedding), self.tilt(hidden)], 1).unflatten(1, (3, -1))
+        # Half precision would put steps in the distributions.
+        with torch.autocast(grid.device.type, enabled=False):
+            angles = weights.float() @ self.waves
+        presence = self.presence(torch.cat([tokens.mean(1), hidden], 1))[:, 0]
+        outputs = {"embedding": embedding, "angles": angles, "presence": presence, "places": places}
+        return outputs | (self.maps(tokens, hidden) if self.maps else {})
+
+
+class KeypointMaps(nn.Module):
+    """A coarse map that sees the whole object, and a fine one that sees a patch at a time."""
+
+    def __init__(self, channels: int, side: int, keypoints: int) -> None:
+        super().__init__()
+        self.side, self.zoom = side, max(FINE_MAP // side, 1)
+        self.local, self.whole = nn.Linear(channels, MAP_WIDTH), nn.Linear(WIDTH, MAP_WIDTH)
+        self.position = nn.Parameter(torch.zeros(side * side, MAP_WIDTH))
+        self.coarse = nn.Conv2d(MAP_WIDTH, keypoints, 3, padding=1)
+        self.fine = nn.Sequential(
+            nn.Linear(channels, 2 * MAP_WIDTH), nn.GELU(), nn.Linear(2 * MAP_WIDTH, keypoints * self.zoom**2)
+        )
+        self.visible = nn.Linear(WIDTH + MAP_WIDTH, keypoints)
+
+    def forward(self, tokens: torch.Tensor, hidden: torch.Tensor) -> dict[str, torch.Tensor]:
+        context = functional.gelu(self.local(tokens) + self.position + self.whole(hidden)[:, None])
+        return {
+            "coarse": self.coarse(self._as_map(context)),
+            "fine": functional.pixel_shuffle(self._as_map(self.fine(tokens)), self.zoom),
+            "visible": self.visible(torch.cat([hidden, context.amax(1)], 1)),
+        }
+
+    def _as_map(self, tokens: torch.Tensor) -> torch.Tensor:
+        return tokens.transpose(1, 2).unflatten(2, (self.side, self.side))

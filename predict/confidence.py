@@ -1,0 +1,29 @@
+"""From a belief to probabilities, through two logistic curves that were fitted when the model was made."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from predict.belief import Belief
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Weights for `evidence`. The defaults take the object to be there, and the distribution at its word."""
+
+    presence: Sequence[float] = (0.0, 0.0, 20.0)
+    correctness: Sequence[float] = (1.0, 0.0, 0.0)
+
+    def probabilities(self, belief: Belief) -> tuple[float, float]:
+        """That there is a whole object, and that there is one and its azimuth is right."""
+        clues = evidence(belief)
+        present, right = (
+            (1 + math.tanh(sum(weight * clue for weight, clue in zip(weights, clues, strict=True)) / 2)) / 2
+            for weights in (self.presence, self.correctness)
+        )
+        return present, present * right
+
+
+def evidence(belief: Belief) -> tuple[float, float, float]:
+    agreement = min(max(belief.agreement, 1e-3), 1 - 1e-3)
+    return math.log(agreement / (1 - agreement)), belief.objectness, 1.0
