@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import WORK, Assets
+from benchmarks import DATASETS, WORK, Assets
 from evaluation.dataset import read_dataset, score_outcomes
 from evaluation.table import format_table
 from features.build import build_model
@@ -18,7 +18,6 @@ from render.job import render_folder
 from render.settings import Engine, RenderSettings
 from viewpoint.terminal import run_command
 
-DATASETS = ("stanford", "kitti-visible", "kitti-occluded")
 GRID = RenderSettings(azimuth_step=10, elevations=(8.0,))
 
 app = typer.Typer(add_completion=False)

@@ -34,10 +34,10 @@ def score_outcomes(outcomes: Iterable[Outcome]) -> Evaluation:
     rows, failures = [], 0
     for label, result in outcomes:
         if isinstance(result, Prediction):
-            rows.append((result.azimuth, result.elevation, label.azimuth, label.elevation))
+            rows.append((result.azimuth, result.elevation, label.azimuth, label.elevation, result.confidence))
         else:
             failures += 1
     if not rows:
         raise SvpError("no row could be predicted, so there is nothing to score")
     angles = np.array(rows, float)
-    return Evaluation(score(angles[:, :2], angles[:, 2:]), failures)
+    return Evaluation(score(angles[:, :2], angles[:, 2:4], angles[:, 4]), failures)

@@ -1,26 +1,34 @@
-"""Scores as the text of the thesis's Table 6.1."""
+"""Scores as text."""
 
 from collections.abc import Mapping
 
+from evaluation.keypoints import KeypointScore
 from evaluation.metrics import AZIMUTH_THRESHOLDS, ELEVATION_THRESHOLDS, AngleScores, Scores
 
 WIDTH = 6
 
 
 def format_table(rows: Mapping[str, Scores]) -> str:
-    """One line for each named result, under a header."""
+    """The thesis's Table 6.1, with a line for each named result."""
     name_width = max(map(len, rows))
 
-    def line(name: str, count: str, azimuth: str, elevation: str, flips: str) -> str:
-        return f"{name:<{name_width}} {count:>6} |{azimuth:<43}|{elevation:<25}| {flips:>5}".rstrip()
+    def line(name: str, count: str, azimuth: str, elevation: str, flips: str, trust: str) -> str:
+        return f"{name:<{name_width}} {count:>6} |{azimuth:<43}|{elevation:<25}| {flips:>5} |{trust}".rstrip()
 
     lines = [
-        line("", "", " azimuth: error (°) and % within", " elevation", "flips"),
-        line("", "photos", _header(AZIMUTH_THRESHOLDS), _header(ELEVATION_THRESHOLDS), "%"),
+        line("", "", " azimuth: error (°) and % within", " elevation", "flips", " confidence"),
+        line("", "photos", _header(AZIMUTH_THRESHOLDS), _header(ELEVATION_THRESHOLDS), "%", "   ECE AUROC"),
     ]
     for name, row in rows.items():
-        lines.append(line(name, str(row.count), _cells(row.azimuth), _cells(row.elevation), f"{row.flips:.1f}"))
+        trust = f"{row.calibration_error:6.3f}" + ("-".rjust(WIDTH) if row.auroc is None else f"{row.auroc:6.2f}")
+        lines.append(line(name, str(row.count), _cells(row.azimuth), _cells(row.elevation), f"{row.flips:.1f}", trust))
     return "\n".join(lines)
+
+
+def format_keypoint_table(scores: Mapping[str, KeypointScore]) -> str:
+    width = max(map(len, ["keypoint", *scores]))
+    lines = (f"{name:<{width}} {own.count:>7} {own.pck:6.1f} {own.apk:6.1f}" for name, own in scores.items())
+    return "\n".join([f"{'keypoint':<{width}} visible    PCK    APK", *lines])
 
 
 def _header(thresholds: tuple[int, ...]) -> str:

@@ -65,7 +65,7 @@ class Belief:
 def find_modes(distribution: Floats, answer: float) -> tuple[Mode, ...]:
     """The answer, then the distribution's other distinct peaks, likeliest first."""
     smooth, azimuths = _blurred(distribution, 7), [answer]
-    peaks = np.flatnonzero((smooth > np.roll(smooth, 1)) & (smooth >= np.roll(smooth, -1)) & (smooth > 1e-4))
+    peaks = np.flatnonzero((smooth > np.roll(smooth, 1)) & (smooth >= np.roll(smooth, -1)) & (smooth > 1.05 / BINS))
     for peak in peaks[np.argsort(-smooth[peaks])]:
         if angle_error(azimuths, peak).min() >= MODES_APART:
             azimuths.append(_mean_near(distribution, peak))
@@ -75,7 +75,7 @@ def find_modes(distribution: Floats, answer: float) -> tuple[Mode, ...]:
     return first, *sorted((mode for mode in others if mode.probability >= LEAST_MODE), key=lambda mode: -mode[1])
 
 
-def _blurred(values: Floats, spread: float) -> Floats:
+def _blurred(values: np.ndarray, spread: float) -> Floats:
     """Round the circle, with a Gaussian of so many bins."""
     gains = np.exp(-2 * (np.pi * spread / BINS * np.arange(BINS // 2 + 1)) ** 2)
     return np.fft.irfft(np.fft.rfft(values) * gains)

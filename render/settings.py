@@ -1,7 +1,7 @@
 """What to render. Every shard stores the settings that made it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -37,7 +37,7 @@ class RenderSettings:
     @classmethod
     def random(cls, views: int, **others: Any) -> "RenderSettings":
         """Views to train on: in colour, from all round, each with its own camera, light, paint and proportions."""
-        return cls(**{"random_views": views, "elevations": RANDOM_ELEVATIONS, "colour": True} | others)
+        return replace(cls(random_views=views, elevations=RANDOM_ELEVATIONS, colour=True), **others)
 
     def __post_init__(self) -> None:
         # 10 and 10.0, or "cycles" and Engine.CYCLES, are the same job and must be stored alike.

@@ -1,6 +1,7 @@
 """Fixtures made once a run by the real stages: generated cars, their renders, and models."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -55,6 +56,17 @@ def cars(tmp_path_factory):
 def shards(cars, tmp_path_factory):
     grid = RenderSettings(azimuth_step=20, elevations=(4.0, 20.0))
     report = render_folder(cars[0].parent, tmp_path_factory.mktemp("renders"), grid)
+    report.raise_failures()
+    return report.shards
+
+
+@pytest.fixture(scope="session")
+def random_shards(cars, tmp_path_factory):
+    """Both cars in each of the folders low and tall."""
+    cad = tmp_path_factory.mktemp("classes")
+    for name in ("low", "tall"):
+        shutil.copytree(cars[0].parent, cad / name)
+    report = render_folder(cad, tmp_path_factory.mktemp("random"), RenderSettings.random(24))
     report.raise_failures()
     return report.shards
 

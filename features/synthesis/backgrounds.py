@@ -22,7 +22,7 @@ STUDIO_SHARE, PHOTO_SHARE = 0.12, 0.58
 def background(size: Size, photos: Sequence[Path], rng: np.random.Generator) -> Floats:
     kind = rng.random()
     if kind < STUDIO_SHARE:
-        colour = np.float32([rng.choice([0, 0.5, 1, 1])] * 3) if rng.random() < 0.5 else dull_colour(rng, 0.05, 1)
+        colour = np.full(3, rng.choice([0, 0.5, 1, 1]), np.float32) if rng.random() < 0.5 else dull_colour(rng, 0.05, 1)
         return tinted(1 + noise(size, (1, 1), rng) * np.float32(rng.choice([0, 0.15])), colour)
     return photo_patch(size, photos, rng) if photos and kind < STUDIO_SHARE + PHOTO_SHARE else _street(size, rng)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from features.synthesis.textures import Size
 from render.shard import Shard
 from viewpoint.angles import Floats, angle_error
 from viewpoint.boxes import Box
@@ -34,7 +35,7 @@ class View:
         """(H, W, 1), from 0 to 1."""
         return cv2.extractChannel(self.pixels, 3)[..., None] * np.float32(1 / 255)
 
-    def moved(self, scale: float, shift: Floats, size: tuple[int, int]) -> "View":
+    def moved(self, scale: float, shift: Floats, size: Size) -> "View":
         """Scaled about the picture's origin and shifted, on a canvas of `size`."""
         to_canvas = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])
         # OpenCV counts from the centres of pixels, and we from their corners.

@@ -51,4 +51,4 @@ def _with_glare(picture: Floats, rng: np.random.Generator) -> Floats:
     field = noise(picture.shape[1::-1], (rng.uniform(4, 16), rng.uniform(3, 10)), rng)[..., 0]
     spots = (field > np.percentile(field[::4, ::4], rng.uniform(97.5, 99.7))).astype(np.float32)
     glow = cv2.GaussianBlur(spots, (0, 0), 1) + cv2.GaussianBlur(spots, (0, 0), rng.uniform(2, 8))
-    return picture + glow[..., None] * np.float32([1, rng.uniform(0.8, 1), rng.uniform(0.6, 1)])
+    return picture + glow[..., None] * np.array([1, rng.uniform(0.8, 1), rng.uniform(0.6, 1)], np.float32)

@@ -5,7 +5,7 @@ import numpy as np
 
 from viewpoint.angles import Floats
 
-Size = tuple[int, int]
+Size = tuple[int, ...]  # width and height
 
 
 def noise(size: Size, cells: tuple[float, float], rng: np.random.Generator) -> Floats:
@@ -25,16 +25,18 @@ def dull_colour(rng: np.random.Generator, low: float = 0.08, high: float = 0.9) 
 
 
 def leaves(size: Size, rng: np.random.Generator) -> Floats:
-    colour = np.float32([rng.uniform(0.55, 1.15), 1, rng.uniform(0.35, 0.8)]) * np.float32(rng.uniform(0.15, 0.5))
+    colour = np.array([rng.uniform(0.55, 1.15), 1, rng.uniform(0.35, 0.8)], np.float32) * np.float32(
+        rng.uniform(0.15, 0.5)
+    )
     return tinted(np.exp(0.45 * grain(size, rng)), colour)
 
 
 # NumPy is slow at broadcasting over three channels, so these two go through OpenCV.
-def tinted(pattern: Floats, colour: Floats) -> Floats:
+def tinted(pattern: np.ndarray, colour: Floats) -> Floats:
     return cv2.merge([pattern * share for share in colour])
 
 
-def shaded(picture: Floats, factor: Floats) -> Floats:
+def shaded(picture: Floats, factor: np.ndarray) -> Floats:
     return picture * cv2.cvtColor(factor, cv2.COLOR_GRAY2RGB)
 
 

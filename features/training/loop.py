@@ -91,7 +91,7 @@ class Trainer:
     def step(self, batch: Sample, categories: torch.Tensor) -> None:
         self._schedule()
         target = self.device.target
-        batch = Sample(*(part.to(target, non_blocking=True) if torch.is_tensor(part) else part for part in batch))
+        batch = Sample._make(part.to(target, non_blocking=True) if torch.is_tensor(part) else part for part in batch)
         with self.device.mixed_precision():
             outputs = self.network(batch.crop, torch.as_tensor(batch.aspect).float())
         own = {name: values[torch.arange(len(categories)), categories] for name, values in outputs.items()}

@@ -12,7 +12,7 @@ SIZE = (640, 640)
 SHORTEST_LINE = 40  # pixels at SIZE; shorter ones are clutter
 
 
-def edge_lines(mesh: Mesh, azimuth: float, elevation: float, distance: float) -> list[Floats]:
+def edge_lines(mesh: Mesh, azimuth: float, elevation: float, tilt: float, distance: float) -> list[Floats]:
     """The outline and inner edges as (N, 2) closed lines, with the object's box running from 0 to 1."""
     camera = Camera.framing(mesh.vertices, azimuth, elevation, distance, SIZE)
     pixels, depths = project(camera.projection, mesh.vertices)
@@ -28,8 +28,10 @@ def edge_lines(mesh: Mesh, azimuth: float, elevation: float, distance: float) ->
     contours = [
         line for edges in (mask, inner) for line in cv2.findContours(edges, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     ]
-    low, high = pixels.min(axis=0), pixels.max(axis=0)
-    return [(_smoothed(line[:, 0] + 0.5) - low) / (high - low) for line in contours if len(line) > 2 * SHORTEST_LINE]
+    turn = cv2.getRotationMatrix2D((0, 0), tilt, 1)[:, :2].T
+    low, high = (pixels @ turn).min(axis=0), (pixels @ turn).max(axis=0)
+    lines = (_smoothed(line[:, 0] + 0.5) @ turn for line in contours if len(line) > 2 * SHORTEST_LINE)
+    return [(line - low) / (high - low) for line in lines]
 
 
 def _smoothed(line: Floats) -> Floats:

@@ -8,6 +8,7 @@ from PIL import Image
 from predict import Prediction, Predictor, SvpError
 from predict.draw import draw_predictions
 from predict.draw.overlay import GREEN
+from predict.predictor import SHIPPED_MODEL
 
 
 def test_paths_pictures_and_arrays_agree_alone_and_in_a_batch(predictor, photo, tmp_path):
@@ -30,6 +31,15 @@ def test_neighbours_come_nearest_first(predictor, photo):
     assert similarities == sorted(similarities, reverse=True)
 
 
+def test_a_frozen_model_flags_the_edge_of_its_elevations_and_has_no_keypoints(default_model, photo):
+    predictor = Predictor.load(default_model, refine=False)
+    view, nothing = predictor.predict(photo), predictor.predict(Image.linear_gradient("L"))
+    assert (view.elevation_at_edge, view.tilt, view.status, nothing.status) == (True, None, "ok", "no-object")
+    assert view.distribution.sum() == pytest.approx(1)
+    with pytest.raises(SvpError, match="has no keypoints"):
+        predictor.predict(photo, keypoints=True)
+
+
 def test_a_stream_keeps_its_order_through_failures(predictor, photo, tmp_path):
     photo.save(path := tmp_path / "car.png")
     results = list(predictor.stream([(path, None), (path, (9, 9, 1, 1)), (tmp_path / "absent.png", None)] * 15))
@@ -40,8 +50,7 @@ def test_a_stream_keeps_its_order_through_failures(predictor, photo, tmp_path):
 
 def test_the_default_model_is_the_working_folder_s(hog_model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(SvpError, match="make model"):
-        Predictor.load()
+    assert Predictor.load().model.path == SHIPPED_MODEL
     (tmp_path / "data/models").mkdir(parents=True)
     shutil.copy(hog_model, "data/models/model.h5")
     assert len(Predictor.load().model.bank) == 72

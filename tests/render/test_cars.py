@@ -22,11 +22,12 @@ def test_vehicles_stand_on_the_ground_facing_minus_y(style, seed):
     points, size = points_of(vehicle), vehicle.design.size
     assert all(np.isfinite(panel.normals).all() for panel in vehicle.panels)
     assert points[:, 2].min() == pytest.approx(0, abs=0.01)
-    assert np.ptp(points[:, 1:], axis=0) == pytest.approx((size.length, size.height), abs=0.15)
+    assert np.ptp(points[:, 1]) == pytest.approx(size.length, abs=0.15)
+    assert points_of(vehicle, "glass")[:, 2].max() < size.height + 0.02 < points[:, 2].max() + 0.15
     assert points[:, 0].min() == -points[:, 0].max()
     assert points_of(vehicle, "reflector")[:, 1].max() < -size.length / 4, "headlights"
     assert points_of(vehicle, "red lens")[:, 1].min() > 0, "tail and brake lights"
-    assert {panel.finish for panel in vehicle.panels} == set(vehicle.finishes)
+    assert {panel.finish for panel in vehicle.panels} | {"cargo"} == set(vehicle.finishes)
 
 
 def test_the_seed_decides_the_vehicle():

@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from features.calibration import fit_logistic
+from features.synthesis.catalogue import Catalogue
+from features.synthesis.framing import rolled
+from features.synthesis.samples import MASK_SIZE, Mix, Synthesiser
+from features.synthesis.scene import Stagehand
+from features.training.loss import soft_targets
+from predict.belief import Belief
+from render.shard import panorama_paths
+from viewpoint.angles import angle_error, viewpoint_to_rotation
+from viewpoint.crop import Crop
+from viewpoint.keypoints import CAR_KEYPOINTS
+
+
+@pytest.fixture(scope="module")
+def catalogue(random_shards):
+    return Catalogue(random_shards, CAR_KEYPOINTS)
+
+
+@pytest.fixture(scope="module")
+def synthesiser(catalogue):
+    return Synthesiser(catalogue, Crop(64, grey=False), panorama_paths(catalogue.shards[0].path.parent), Mix())
+
+
+@given(st.integers(0, 2**32))
+def test_a_sample_depends_on_its_seed_alone_and_its_labels_agree(synthesiser, seed):
+    sample, again = (synthesiser.sample(np.random.default_rng(seed)) for _ in range(2))
+    np.testing.assert_array_equal(sample.crop, again.crop)
+    assert (sample.crop.shape, sample.crop.dtype) == ((64, 64, 3), np.uint8)
+    assert sample.present == np.isfinite(sample.angles).all()
+    assert sample.present or not sample.mask.any()
+    for x, y in (sample.keypoints[sample.keypoints[:, 2] == 1, :2] * MASK_SIZE).astype(int):
+        assert sample.mask[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3].max() > 0
+
+
+def test_mirroring_swaps_left_and_right(catalogue):
+    index = angle_error(catalogue.viewpoints[:, 0], 90).argmin()
+    view, mirrored = catalogue.view(index), catalogue.view(index, mirrored=True)
+    left, right = map(CAR_KEYPOINTS.index, ("left_front_wheel", "right_front_wheel"))
+    assert mirrored.azimuth == pytest.approx(360 - view.azimuth)
+    assert view.keypoints[[left, right], 2].tolist() == mirrored.keypoints[[right, left], 2].tolist() == [1, 0]
+    assert mirrored.keypoints[right, 0] == pytest.approx(view.pixels.shape[1] - view.keypoints[left, 0])
+
+
+def test_a_scene_rolls_as_the_rotation_matrix_does(catalogue):
+    rng = np.random.default_rng(0)
+    scene = Stagehand(catalogue, []).stage(catalogue.view(0), 100, False, rng)
+    level = replace(scene, view=replace(scene.view, keypoints=np.array([(10.0, 20, 1), (11, 20, 1)])))
+    right, down, _ = np.diff(rolled(level, 25, rng)[0].view.keypoints, axis=0)[0]
+    assert (right, -down) == pytest.approx(viewpoint_to_rotation(0, 0, 25)[:2, 0])
+
+
+@given(st.floats(0, 360), st.floats(-80, 80), st.floats(-45, 45))
+def test_soft_targets_read_back_as_their_angles(azimuth, elevation, tilt):
+    [targets] = soft_targets(torch.tensor([[azimuth, elevation, tilt]]))
+    belief = Belief.from_scores({"angles": (targets + 1e-20).log().numpy(), "presence": np.float32(0)})
+    assert angle_error([belief.azimuth, belief.elevation, belief.tilt], [azimuth, elevation, tilt]).max() < 0.1
+
+
+@pytest.mark.parametrize("soft", [True, False])
+def test_an_unknown_angle_has_no_target(soft):
+    assert soft_targets(torch.tensor([[10.2, np.nan, 3]]), soft).sum(-1)[0].tolist() == pytest.approx([1, 0, 1])
+
+
+def test_a_logistic_fit_finds_the_curve_and_stays_finite_without_one():
+    rng = np.random.default_rng(0)
+    clues = rng.normal(3, 2, (20_000, 1))
+    assert fit_logistic(clues, rng.random(20_000) < 1 / (1 + np.exp(4 - 1.5 * clues[:, 0]))) == pytest.approx(
+        (1.5, -4), abs=0.15
+    )
+    assert 2 < fit_logistic(clues[:50], np.ones(50))[1] < 6

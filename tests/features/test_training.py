@@ -1,0 +1,114 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from features.training.loop import Trainer
+from features.training.run import train_model
+from features.training.settings import TrainingSettings
+from features.training.split import split_shards
+from features.training.start import starting_network
+from predict import Predictor, SvpError
+from predict.model import Model
+from predict.predictor import SHIPPED_MODEL
+from viewpoint.keypoints import CAR_KEYPOINTS
+
+QUICK = TrainingSettings("resnet18.a1_in1k", size=64, samples=96, categories=("low", "tall"))
+
+
+def same_as_file(path, categories, picture):
+    """The cosine between the embeddings of a model file and of the network that training would carry on from it."""
+    network, _ = starting_network(TrainingSettings(start=path), categories, list(CAR_KEYPOINTS))
+    predictor = Predictor.load(path, category=categories[-1] or None)
+    [(outputs, box, _)] = predictor.encode([(picture, None)])
+    crop = torch.from_numpy(predictor.model.description.crop(picture, box))[None]
+    embedding = network(crop, torch.tensor([box.width / box.height]))["embedding"][0, -1]
+    return torch.cosine_similarity(embedding, torch.from_numpy(outputs["embedding"]), 0).item()
+
+
+@pytest.fixture(scope="module")
+def trained(random_shards, photo, tmp_path_factory):
+    """Two categories, with real photos mixed in, stopped after two steps and resumed."""
+    folder, steps, step = tmp_path_factory.mktemp("trained"), [], Trainer.step
+    photo.save(folder / "car.png")
+    (folder / "labels.csv").write_text("image;azimuth;category\ncar.png;40;Low\n")
+    arguments = random_shards[0].path.parent, folder / "model.h5", replace(QUICK, photos=folder / "labels.csv"), "cpu"
+
+    def stopping(self, *batch):
+        steps.append(self.samples)
+        if len(steps) == 3:
+            raise KeyboardInterrupt
+        step(self, *batch)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("features.training.loop.CHECKPOINT_SECONDS", 0)
+        patch.setattr(Trainer, "step", stopping)
+        with pytest.raises(KeyboardInterrupt):
+            train_model(*arguments)
+        return folder / "model.h5", train_model(*arguments), steps
+
+
+def test_training_resumes_where_it_stopped(trained):
+    path, report, steps = trained
+    assert steps == [0, 24, 48, 48, 72]
+    assert (report.samples, list(report.validation)) == (96, ["low", "tall"])
+    assert path.with_suffix(".samples.jpg").is_file()
+
+
+def test_held_out_models_are_in_neither_the_bank_nor_the_training(trained):
+    description = Model(trained[0]).description
+    assert len(description.cads) == len(description.recipe["held_out"]) == 2
+    assert not {cad.name for cad in description.cads} & set(description.recipe["held_out"])
+    assert description.recipe["photos"] == "labels.csv"
+
+
+def test_each_category_answers_from_its_own_top_and_rows(trained, photo, command):
+    low, tall = (Predictor.load(trained[0], category=name).predict(photo, top=99) for name in ("LOW", "tall"))
+    assert {match.cad.split("/")[0] for match in tall.neighbours} == {"tall"}
+    assert not np.allclose(low.distribution, tall.distribution)
+    picture = trained[0].with_name("car.png")
+    assert "choose low or tall with --category" in command("predict", picture, "--model", trained[0]).stderr
+    result = command("predict", picture, "--model", trained[0], "--category", "low", "--format", "jsonl")
+    assert json.loads(result.stdout)["azimuth"] == pytest.approx(low.azimuth, abs=0.01)
+
+
+def test_a_model_file_gives_back_its_weights(trained, photo):
+    assert same_as_file(trained[0], ["low", "tall"], photo) > 0.999
+    assert same_as_file(SHIPPED_MODEL, [""], photo) > 0.995
+
+
+def test_the_command_carries_on_from_the_shipped_model(random_shards, photo, command, tmp_path):
+    arguments = random_shards[0].path.parent, tmp_path / "mine.h5", "--from", "shipped", "--minutes", 0.05
+    result = command("features.training", *arguments, "--bank", "saloon*")
+    assert result.returncode == 0
+    assert "held-out models: median azimuth error" in result.stdout
+    assert Predictor.load(tmp_path / "mine.h5").predict(photo).azimuth == pytest.approx(40, abs=10)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"hold_out": ("tractor",)}, "matches 'tractor'"),
+        ({"hold_out": ("*",)}, "none to train on"),
+        ({"categories": ("x",)}, "category x"),
+    ],
+)
+def test_a_split_that_cannot_work_is_refused(random_shards, settings, message):
+    with pytest.raises(SvpError, match=message):
+        split_shards(random_shards, TrainingSettings(**settings))
+
+
+def test_a_bad_background_is_named_before_training_starts(random_shards, tmp_path):
+    shutil.copy(random_shards[0].path, tmp_path / "wall.jpg")
+    with pytest.raises(SvpError, match=r"wall\.jpg: not a picture"):
+        train_model(random_shards[0].path.parent, tmp_path / "model.h5", replace(QUICK, backgrounds=tmp_path))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+def test_cuda_trains_too(random_shards, photo, tmp_path):
+    settings = TrainingSettings(start=SHIPPED_MODEL, samples=960)
+    train_model(random_shards[0].path.parent, tmp_path / "model.h5", settings, "cuda")
+    assert Predictor.load(tmp_path / "model.h5").predict(photo).azimuth == pytest.approx(40, abs=10)
