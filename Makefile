@@ -18,11 +18,12 @@ endif
 # A path as one shell word, with a leading ~ expanded.
 quoted = '$(subst ','\'',$(if $(filter ~/%,$(firstword $1)),$(HOME)/$(subst //~/,,//$1),$1))'
 
-.PHONY: help install demo cars renders model train lint test
+.PHONY: help install demo cars check renders model train lint test
 
 help:
 	@echo "make demo      generate cars, build a model and draw its predictions  [PHOTOS=folder]"
 	@echo "make cars      generate vehicles into CAD                             [ARGS='--count 14']"
+	@echo "make check     show which way each model in CAD will stand"
 	@echo "make renders   render CAD into RENDERS                                [ARGS='--azimuth-step 5']"
 	@echo "make model     encode RENDERS into MODEL                              [BACKBONE=alexnet]"
 	@echo "make train     fine-tune on random RENDERS into MODEL                 [ARGS='--minutes 60']"
@@ -43,6 +44,9 @@ demo: $(INSTALLED)
 
 cars: $(INSTALLED)
 	@$(PYTHON) -m render.cars $(call quoted,$(CAD)) $(ARGS)
+
+check: $(INSTALLED)
+	@$(PYTHON) -m render.check $(call quoted,$(CAD)) $(ARGS)
 
 renders: $(INSTALLED)
 	@$(PYTHON) -m render $(call quoted,$(CAD)) $(call quoted,$(RENDERS)) $(ARGS)

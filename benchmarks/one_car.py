@@ -7,7 +7,7 @@ import time
 import numpy as np
 import typer
 
-from benchmarks import WORK, Assets
+from benchmarks import Assets, fresh
 from benchmarks.rendering import FULL_GRID
 from benchmarks.timing import megabytes, timed
 from evaluation.dataset import read_dataset, score_outcomes
@@ -18,17 +18,14 @@ from predict.photo import Photo
 from render.shard import read_shards
 from viewpoint.terminal import run_command
 
-FOLDER = WORK / "one-car"
-
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
 def one_car(assets: Assets) -> None:
     """The car is the first by name, and every fifth Stanford photo is scored."""
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    (renders := FOLDER / "renders").mkdir(parents=True)
-    shards, model = read_shards(FULL_GRID / "renders"), FOLDER / "model.h5"
+    (renders := fresh("one-car") / "renders").mkdir()
+    shards, model = read_shards(FULL_GRID / "renders"), renders.with_name("model.h5")
     car = shards[0].header.cad
     for shard in shards:
         if shard.header.cad == car:

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import typer
 
-from benchmarks import WORK, Assets
+from benchmarks import WORK, Assets, fresh
 from benchmarks.timing import megabytes, timed
 from render.shard import read_shards
 from viewpoint.terminal import run_command
@@ -22,8 +22,8 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def rendering(assets: Assets) -> None:
     """The cars are taken at even steps through the alphabet."""
-    shutil.rmtree(FULL_GRID, ignore_errors=True)
-    (cad := FULL_GRID / "cad").mkdir(parents=True)
+    cad = fresh(f"{FULL_GRID.name}/cad")
+    fresh(f"{FULL_GRID.name}/renders")
     shared = sorted((assets / "cad/cars").glob("*.blend"))
     cars = [shutil.copy(shared[index], cad) for index in np.linspace(0, len(shared) - 1, CARS).round().astype(int)]
     baseline = np.mean([_plain_cycles(car) for car in cars])

@@ -25,7 +25,9 @@ def held_out_renders(assets: Path, name: str, views: int, **settings) -> Catalog
     for model in HELD_OUT:
         for path in (assets / f"cad/cars/{model}.blend", *KEYPOINTS.glob(f"{model}.*")):
             shutil.copy(path, cad)
-    report = render_folder(cad, WORK / f"held-out-{name}", RenderSettings.random(views, seed=1, **settings))
+    report = render_folder(
+        cad, WORK / f"held-out-{name}", RenderSettings.random(views, seed=1, orient_with="none", **settings)
+    )
     report.raise_failures()
     return Catalogue(report.shards, CAR_KEYPOINTS)
 

@@ -7,6 +7,7 @@ import typer
 
 from features.recipe import Recipe
 from predict.predictor import DEFAULT_MODEL
+from render.__main__ import SchedulerOption
 from viewpoint.terminal import log, run_command
 
 app = typer.Typer(add_completion=False)
@@ -24,11 +25,12 @@ def features(
     ] = None,
     weights: Annotated[Path | None, typer.Option(help="A local weights file instead of a download.")] = None,
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Encode renders into a model. An interrupted build resumes, and a rebuild encodes only new renders."""
     from features.build import build_model
 
-    report = build_model(renders, model, Recipe(backbone, layer, dimensions, weights), device)
+    report = build_model(renders, model, Recipe(backbone, layer, dimensions, weights), device, scheduler)
     log.info(
         f"{model}: {report.rows:,} views, {report.views_encoded:,} newly encoded, {model.stat().st_size / 1e6:,.0f} MB"
     )

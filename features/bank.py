@@ -1,39 +1,36 @@
 """Encode renders into a bank, piece by piece, through the cache."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
 import torch
 
-from features.backbones import Backbone
-from features.cache import Cache, digest
-from features.device import Device
+from features.cache import digest
+from features.encoding import PieceEncoder
 from features.pieces import Piece, sample, split
 from features.reduction import SAMPLE_VIEWS, fit_reduction
 from predict.model import to_bank_space
 from render.shard import Shard
 from viewpoint.angles import Floats
-from viewpoint.crop import Crop
-from viewpoint.errors import SvpError
-from viewpoint.parallel import run_tasks
-from viewpoint.terminal import Advance
+from viewpoint.workers import Workers
 
 
 class Bank:
     """Creating it encodes whatever the cache lacks. Only a few pieces are in memory at a time."""
 
-    def __init__(self, shards: Sequence[Shard], backbone: Backbone, crop: Crop, device: Device, cache: Cache) -> None:
-        self._backbone, self._crop, self._device, self._cache = backbone.to(device.target), crop, device, cache
+    def __init__(self, shards: Sequence[Shard], encoder: PieceEncoder, dimensions: int, crew: Workers) -> None:
+        self._encoder, self._cache, self._crew = encoder, encoder.cache, crew
         self._pieces = [split(shard) for shard in shards]
         self._suffix = ""
         self.views_encoded = 0
         self.reduction: Floats | None = None
         pieces = [piece for own in self._pieces for piece in own]
         self.cached_names: list[str] = []
-        if backbone.dimensions:
-            self.reduction = self._reduction(pieces, backbone.dimensions)
+        if dimensions:
+            self.reduction = self._reduction(pieces, dimensions)
             self._suffix = "-" + digest(self.reduction.tobytes())
+            self._encoder = replace(encoder, reduction=f"reduction-{dimensions}", suffix=self._suffix)
         self._encode("Encoding", pieces)
         self.cached_names += [piece.name + self._suffix for piece in pieces]
 
@@ -61,22 +58,11 @@ class Bank:
 
     def _encode(self, title: str, pieces: list[Piece]) -> None:
         pending = [piece for piece in pieces if self._cache.load(piece.name + self._suffix) is None]
-        new_views = sum(len(piece.rows) for piece in pending if self._cache.load(piece.name) is None)
+        sizes = [len(piece.rows) if self._cache.load(piece.name) is None else 0 for piece in pending]
         threads = torch.get_num_threads()
-        torch.set_num_threads(max(1, threads // max(1, min(self._device.workers, len(pending)))))
+        torch.set_num_threads(max(1, threads // max(1, min(self._crew.count, len(pending)))))
         try:
-            run_tasks(title, self._encode_piece, pending, new_views, self._device.workers)
+            self._crew.run(title, self._encoder.encode, pending, sizes)
         finally:
             torch.set_num_threads(threads)
-        self.views_encoded += new_views
-
-    def _encode_piece(self, piece: Piece, advance: Advance) -> None:
-        if (embeddings := self._cache.load(piece.name)) is None:  # the reduction's sample is not encoded twice
-            crops, batches = (self._crop(*view) for view in piece.shard.pictures(piece.rows)), []
-            while batch := list(islice(crops, self._device.batch_size)):
-                batches.append(self._device.embed(self._backbone, batch))
-                advance(len(batch))
-            embeddings = np.concatenate(batches).astype(np.float16)
-            if not np.isfinite(embeddings).all():
-                raise SvpError(f"{piece.shard.path}: the backbone's output on {self._device} is not finite")
-        self._cache[piece.name + self._suffix] = to_bank_space(embeddings, self.reduction).astype(np.float16)
+        self.views_encoded += sum(sizes)

@@ -3,17 +3,18 @@
 import json
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
-from features.backbones import Backbone, load_backbone
+from features.backbones import load_backbone
 from features.bank import Bank
 from features.cache import Cache, cache_folder, digest
 from features.calibration import fit_calibration, run_trials
 from features.device import Device
+from features.encoding import PieceEncoder, weights_digest
 from features.export import export_encoder
 from features.recipe import Recipe
 from features.reduction import MOST_DIMENSIONS
@@ -27,9 +28,10 @@ from viewpoint.atomic import atomic_path, sole_writer
 from viewpoint.crop import Crop
 from viewpoint.errors import SvpError
 from viewpoint.terminal import log
+from viewpoint.workers import start_workers
 
 # A frozen network is tried on easier photos than a trained one learns from.
-TRIAL_MIX = Mix(empty=0.12, close_ups=0.12, occluded=0.15, tilted=False)
+TRIAL_MIX = Mix(empty=0.12, close_ups=0.12, overturned=0, occluded=0.15, tilted=False)
 TRIAL_LIMITS, MOST_TRIAL_SHARDS = (48, 384), 64
 
 
@@ -40,25 +42,32 @@ class BuildReport:
 
 
 def build_model(
-    renders: Path | str, model: Path | str, recipe: Recipe | None = None, device: str = "auto"
+    renders: Path | str,
+    model: Path | str,
+    recipe: Recipe | None = None,
+    device: str = "auto",
+    scheduler: str | None = None,
 ) -> BuildReport:
     """An interrupted build resumes, and a rebuild encodes only new renders."""
     model, recipe = Path(model), recipe or Recipe()
     if not 0 <= (recipe.dimensions or 0) <= MOST_DIMENSIONS:
         raise SvpError(f"dimensions must lie between 1 and {MOST_DIMENSIONS:,}, or be 0 for no reduction")
-    shards, chosen = read_shards(Path(renders)), Device.choose(device)
+    shards, chosen = read_shards(Path(renders).absolute()), Device.choose("cpu" if scheduler else device)
     folder = cache_folder(model)
     backbone = load_backbone(recipe)
-    log.info("Backbone: %s, layer %s, on %s", recipe.backbone, backbone.layer, chosen)
+    recipe, weights = replace(recipe, weights=recipe.weights and recipe.weights.absolute()), weights_digest(backbone)
+    log.info(
+        "Backbone: %s, layer %s, on %s", recipe.backbone, backbone.layer, "Dask's workers" if scheduler else chosen
+    )
     crop = Crop(backbone.size, grey=not all(shard.header.settings["colour"] for shard in shards))
-    identity = {"backbone": recipe.backbone.lower(), "layer": backbone.layer, "weights": _weights_digest(backbone)}
-    with sole_writer(folder):
-        cache = Cache(folder, digest(json.dumps([identity, asdict(crop)])))
+    identity = {"backbone": recipe.backbone.lower(), "layer": backbone.layer, "weights": weights}
+    with sole_writer(folder), start_workers(chosen.workers, scheduler) as crew:
+        cache = Cache(folder.absolute(), digest(json.dumps([identity, asdict(crop)])))
         # First, so that a backbone that cannot be exported fails before hours of encoding.
         if cache.load("encoder") is None:
             log.info("Exporting the encoder")
             cache["encoder"] = np.frombuffer(export_encoder(backbone, crop(*next(shards[0].pictures([0])))), np.uint8)
-        bank = Bank(shards, backbone, crop, chosen, cache)
+        bank = Bank(shards, PieceEncoder(recipe, weights, device, crop, cache), backbone.dimensions, crew)
         firsts = [shard for shard in shards if shard.header.first_view == 0]
         cads = [Cad(s.header.cad, s.header.settings["distance"], s.header.fingerprint) for s in firsts]
         made = identity | {
@@ -88,10 +97,6 @@ def _calibrate(path: Path, shards: Sequence[Shard]) -> Calibration:
         )
         count = int(np.clip(len(model.labels) // 2, *TRIAL_LIMITS))
         return fit_calibration(run_trials(Predictor(model), synthesiser, count))
-
-
-def _weights_digest(backbone: Backbone) -> str:
-    return digest("".join(digest(tensor.numpy().tobytes()) for tensor in backbone.state_dict().values()))
 
 
 def _labels(shards: Sequence[Shard], cads: Sequence[Cad]) -> np.ndarray:

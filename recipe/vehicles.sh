@@ -7,7 +7,7 @@ work=data/vehicles
 
 make cars CAD=$work/cad ARGS='--count 54'
 cp "$assets"/cad/cars/*.blend recipe/keypoints/* $work/cad
-make renders CAD=$work/cad RENDERS=$work/renders ARGS='--random 400'
+make renders CAD=$work/cad RENDERS=$work/renders ARGS='--random 400 --orient-with none'
 
 # Every other stock photo is a background. The rest are kept for testing.
 mkdir -p $work/backgrounds

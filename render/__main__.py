@@ -8,12 +8,16 @@ import typer
 from render.settings import Engine, RenderSettings, parse_elevations, parse_size
 from viewpoint.terminal import log, run_command
 
+CadArgument = Annotated[Path, typer.Argument(help="A folder of CAD files, or one file.")]
+OrientOption = Annotated[str, typer.Option(help="What finds up and front: vehicles, none, or a model file.")]
+SchedulerOption = Annotated[str | None, typer.Option(help="Run on the Dask scheduler at this address.")]
+
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
 def render(
-    cad: Annotated[Path, typer.Argument(help="A folder of .blend files: Z up, nose to -Y.")] = Path("data/cad"),
+    cad: CadArgument = Path("data/cad"),
     renders: Annotated[Path, typer.Argument(help="The folder for the shards.")] = Path("data/renders"),
     random: Annotated[int, typer.Option(help="This many random views a model, to train on, and no grid.")] = 0,
     seed: Annotated[int, typer.Option(help="Of the random views.")] = 0,
@@ -28,6 +32,8 @@ def render(
     ] = None,
     engine: Annotated[Engine, typer.Option(case_sensitive=False)] = RenderSettings.engine,
     samples: Annotated[int, typer.Option(help="Cycles samples a pixel.")] = RenderSettings.samples,
+    orient_with: OrientOption = RenderSettings.orient_with,
+    scheduler: SchedulerOption = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Blender processes.", show_default="one a core")] = None,
 ) -> None:
     """Render CAD models to HDF5, on a grid or at random. A rerun does only what is missing or stale."""
@@ -38,11 +44,11 @@ def render(
         raise typer.BadParameter("--random chooses each view's azimuth and distance, so leave those options out")
     optional = {"azimuth_step": azimuth_step, "distance": distance, "colour": colour}
     given: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
-    given |= {"size": parse_size(size), "engine": engine, "samples": samples}
+    given |= {"size": parse_size(size), "engine": engine, "samples": samples, "orient_with": orient_with}
     if elevations is not None:
         given["elevations"] = parse_elevations(elevations)
     settings = RenderSettings.random(random, seed=seed, **given) if random else RenderSettings(**given)
-    report = render_folder(cad, renders, settings, workers)
+    report = render_folder(cad, renders, settings, workers, scheduler)
     if report.shards:
         total = sum(shard.header.view_count for shard in report.shards)
         models = len({shard.header.cad for shard in report.shards})

@@ -1,6 +1,6 @@
 """A page that shows what was rendered: a row of views for each model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -20,14 +20,23 @@ NAME = "contact-sheet"
 
 
 def write_contact_sheet(shards: Sequence[Shard], folder: Path) -> None:
-    """Write contact-sheet.jpg, then contact-sheet-2.jpg and so on for a large folder."""
     models = [list(group) for _, group in groupby(shards, lambda shard: shard.header.cad)]
-    for old_page in folder.glob(f"{NAME}-[0-9]*.jpg"):
+    write_pages(models, _row, len(AZIMUTHS), folder / NAME)
+
+
+def write_pages(
+    models: Sequence[list[Shard]],
+    row: Callable[[list[Shard]], Iterator[tuple[Image.Image, str]]],
+    columns: int,
+    stem: Path,
+) -> None:
+    """Write STEM.jpg, then STEM-2.jpg and so on for a large folder."""
+    for old_page in stem.parent.glob(f"{stem.name}-[0-9]*.jpg"):
         old_page.unlink()
     for page, start in enumerate(range(0, len(models), MODELS_A_PAGE), 1):
-        cells = [cell for model in models[start : start + MODELS_A_PAGE] for cell in _row(model)]
-        with atomic_path(folder / (f"{NAME}.jpg" if page == 1 else f"{NAME}-{page}.jpg")) as partial:
-            tile(cells, len(AZIMUTHS), (256, 176)).save(partial, "JPEG", quality=90)
+        cells = [cell for model in models[start : start + MODELS_A_PAGE] for cell in row(model)]
+        with atomic_path(Path(f"{stem}.jpg" if page == 1 else f"{stem}-{page}.jpg")) as partial:
+            tile(cells, columns, (256, 176)).save(partial, "JPEG", quality=90)
 
 
 def _row(shards: Sequence[Shard]) -> Iterator[tuple[Image.Image, str]]:

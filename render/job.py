@@ -1,19 +1,26 @@
 """Render a folder of CAD files: the stage's entry point."""
 
+import shutil
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from render.contact_sheet import write_contact_sheet
 from render.daylight import PANORAMAS
-from render.plan import STALE_FOLDER, ShardTask, find_cad_files, plan_model, set_aside_stale
+from render.findings import report_findings
+from render.plan import STALE_FOLDER, WORK_FOLDER, ShardTask, plan_model, set_aside_stale
+from render.recognition import check_recogniser, recogniser_path
 from render.settings import Engine, RenderSettings
 from render.shard import Shard, panorama_paths
+from render.sources import find_cad_files
 from render.worker import require_blender, run_in_blender
 from viewpoint.atomic import sole_writer
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.parallel import core_count, run_tasks
+from viewpoint.parallel import core_count
 from viewpoint.terminal import Advance, log
+from viewpoint.workers import Workers, start_workers
 
 
 @dataclass(frozen=True)
@@ -28,71 +35,105 @@ class RenderReport:
 
 
 def render_folder(
-    cad: Path | str, renders: Path | str, settings: RenderSettings | None = None, workers: int | None = None
+    cad: Path | str,
+    renders: Path | str,
+    settings: RenderSettings | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> RenderReport:
     """Render whatever is missing or stale. A model that fails is reported, and costs the others nothing."""
-    sources, folder = find_cad_files(Path(cad)), Path(renders)
-    require_blender()
-    with sole_writer(folder):
-        settings = settings or RenderSettings()
+    sources, folder, settings = find_cad_files(Path(cad)), Path(renders).absolute(), settings or RenderSettings()
+    if recogniser := recogniser_path(settings.orient_with):
+        check_recogniser(recogniser)
+    with sole_writer(folder), start_workers(workers or core_count(), scheduler) as crew:
         tasks, failures = _plan(sources, folder, settings)
         # A finished job needs no engine, and stays finished on a machine with no GL.
-        if not all(task.is_done_by(task.target) for task in tasks):
-            tasks, failures = _plan(sources, folder, _with_working_engine(settings))
+        unfinished = not all(task.is_done_by(task.target) for task in tasks)
+        if unfinished and (engine := _working_engine(settings.engine, crew)) is not settings.engine:
+            tasks, failures = _plan(sources, folder, replace(settings, engine=engine))
         if moved := set_aside_stale(folder, tasks):
             log.info("Moved %d shards of other settings or other CAD files to %s", moved, folder / STALE_FOLDER)
         pending = [task for task in tasks if not task.is_done_by(task.target)]
-        failures |= _run(pending, workers or core_count())
-        complete = [task for task in tasks if task.source not in failures]
+        failures |= _run(pending, folder, crew)
+        complete = [task for task in tasks if task.header.cad not in failures]
         set_aside_stale(folder, complete)  # part of a model would stop `make model`
         shards = [Shard.open(task.target) for task in complete]
-        _warn_of_missing_textures(shards)
+        report_findings([shard.header for shard in shards if shard.header.first_view == 0])
         if shards:
             write_contact_sheet(shards, folder)
         if shards and settings.random_views and len(panorama_paths(folder)) < len(PANORAMAS):
-            run_in_blender("panoramas:save_panoramas", folder)
-    return RenderReport(shards, sum(t.header.view_count for t in pending if t.source not in failures), failures)
+            _call(crew, "panoramas:save_panoramas", folder)
+    rendered = sum(task.header.view_count for task in pending if task.header.cad not in failures)
+    return RenderReport(shards, rendered, {sources[name]: cause for name, cause in sorted(failures.items())})
 
 
-def _plan(sources: dict[str, Path], folder: Path, settings: RenderSettings) -> tuple[list[ShardTask], dict[Path, str]]:
+def _plan(sources: dict[str, Path], folder: Path, settings: RenderSettings) -> tuple[list[ShardTask], dict[str, str]]:
     tasks, failures = [], {}
     for name, source in sources.items():
         try:
             tasks += plan_model(name, source, folder, settings)
         except (OSError, SvpError) as error:
-            failures[source] = cause_of(error)
+            failures[name] = cause_of(error)
     return tasks, failures
 
 
-def _with_working_engine(settings: RenderSettings) -> RenderSettings:
+def _working_engine(wanted: Engine, crew: Workers) -> Engine:
     try:
-        device = run_in_blender("shard:name_device", settings.engine)
+        device = _call(crew, "shard:name_device", wanted)
     except SvpError:
-        if settings.engine is Engine.CYCLES:
+        if wanted is Engine.CYCLES:
             raise
-        fallback = _with_working_engine(replace(settings, engine=Engine.CYCLES))
+        fallback = _working_engine(Engine.CYCLES, crew)
         log.warning("no GL context can be had (is EGL installed?), so the slower cycles engine runs instead of raster")
         return fallback
-    log.info("Engine: %s (%s)", settings.engine, device)
-    return settings
+    log.info("Engine: %s (%s)", wanted, device)
+    return wanted
 
 
-def _run(tasks: Sequence[ShardTask], workers: int) -> dict[Path, str]:
-    failures: dict[Path, str] = {}
-    threads = max(1, core_count() // max(1, min(workers, len(tasks))))
+def _call(crew: Workers, *call: object) -> object:
+    """One function of Blender's, on a worker: the machine that coordinates needs none."""
+    results = []
+    crew.run("", _call_blender, [call], [0], lambda _, result: results.append(result))
+    return results[0]
 
-    def render(task: ShardTask, advance: Advance) -> None:
-        try:
-            if task.source not in failures:
-                run_in_blender("shard:render_shard", task, threads, threads=threads, advance=advance)
-        except SvpError as error:
-            failures[task.source] = str(error)
 
-    run_tasks("Rendering", render, tasks, sum(task.header.view_count for task in tasks), workers)
+def _call_blender(call: tuple, advance: Advance) -> object:
+    require_blender()
+    return run_in_blender(*call)
+
+
+def _run(tasks: Sequence[ShardTask], folder: Path, crew: Workers) -> dict[str, str]:
+    failures: dict[str, str] = {}
+    left = Counter(task.header.cad for task in tasks)
+    # Workers start on different models, so that none waits for another to prepare one.
+    groups = {name: number // crew.count for number, name in enumerate(left)}
+    tasks = sorted(tasks, key=lambda task: (groups[task.header.cad], task.header.first_view))
+    threads = 1 if crew.remote else max(1, core_count() // max(1, min(crew.count, len(tasks))))
+
+    def finished(task: ShardTask, cause: str | None) -> None:
+        left[task.header.cad] -= 1
+        if cause:
+            failures.setdefault(task.header.cad, cause)
+        if not left[task.header.cad]:
+            task.prepared.unlink(missing_ok=True)
+
+    (work := folder / WORK_FOLDER).mkdir(exist_ok=True)
+    for note in work.glob("*.failed"):
+        note.unlink()
+    crew.run("Rendering", partial(_render, threads), tasks, [task.header.view_count for task in tasks], finished)
+    shutil.rmtree(work, ignore_errors=True)
     return failures
 
 
-def _warn_of_missing_textures(shards: Sequence[Shard]) -> None:
-    for header in (shard.header for shard in shards if shard.header.first_view == 0):
-        if missing := [name for name, digest in header.linked_sha256.items() if digest is None]:
-            log.warning("%s: rendered without %s, which cannot be found", header.cad, ", ".join(missing))
+def _render(threads: int, task: ShardTask, advance: Advance) -> str | None:
+    """The cause, if it fails. A file tells the model's other shards, on any machine, not to try."""
+    if not task.prepared.parent.is_dir():
+        raise SvpError(f"{task.target.parent}: a worker cannot see this folder; all machines must share it by one path")
+    if (note := task.prepared.with_suffix(".failed")).exists():
+        return None
+    try:
+        run_in_blender("shard:render_shard", task, threads, threads=threads, advance=advance)
+    except SvpError as error:
+        note.touch()
+        return str(error)
+    return None

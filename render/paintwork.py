@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from render.surface import OPAQUE, Surface
+from render.surface import OPAQUE, Surface, areas
 from viewpoint.angles import Floats
 
 # Colours are compared as square roots, in this many steps a channel.
@@ -20,11 +20,10 @@ class Paintwork:
 def find_paintwork(surface: Surface) -> Paintwork:
     """The material and colour that cover most of the outside, with black and the underside counting for little."""
     colours, centres = surface.face_colours(), surface.positions.mean(axis=1)
-    a, b, c = surface.positions.swapaxes(0, 1)
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
     place = (centres - centres.min(axis=0)) / np.maximum(np.ptp(centres, axis=0), 1e-9)
     outwardness = np.abs(2 * place - 1).max(axis=1) ** 2 * (place[:, 2] > 0.25)
-    weights = areas * outwardness * (colours[:, 3] >= OPAQUE) * np.where(colours[:, :3].max(axis=1) < 0.05, 0.2, 1)
+    weights = areas(surface.positions) * outwardness * (colours[:, 3] >= OPAQUE)
+    weights *= np.where(colours[:, :3].max(axis=1) < 0.05, 0.2, 1)
     levels = (np.sqrt(colours[:, :3]) * LEVELS).astype(int).clip(0, LEVELS - 1)
     groups = surface.material_ids * LEVELS**3 + levels @ LEVELS ** np.arange(3)
     own = groups == np.bincount(groups, weights + 1e-12).argmax()

@@ -8,57 +8,58 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from render.keypoints import Points, read_keypoint_file
+from render.orientation import Orientation, stated_orientation
+from render.recognition import recogniser_path
 from render.settings import Engine, RenderSettings
 from render.shard import Header, Shard, shard_paths
+from render.sources import find_textures
 from viewpoint.errors import SvpError
-from viewpoint.terminal import log
 
 # Raise this when the engines' pictures change, so that older renders count as stale.
 APPEARANCE = 1
 # About half a minute of raster work, which dwarfs starting Blender, and two minutes of Cycles.
 MOST_VIEWS_A_SHARD = {Engine.RASTER: 1890, Engine.CYCLES: 180}
 STALE_FOLDER = "stale"
-OTHER_CAD_SUFFIXES = {".dae", ".fbx", ".glb", ".gltf", ".obj", ".ply", ".stl", ".usd", ".usda", ".usdc", ".usdz"}
+WORK_FOLDER = ".work"
 
 
 @dataclass(frozen=True)
 class ShardTask:
+    """Its paths are absolute, so that it means the same on any machine that shares the folders."""
+
     source: Path
     target: Path
     settings: RenderSettings
-    header: Header  # complete but for the linked files, which only Blender can list
+    header: Header  # complete but for the linked files and the findings, which only Blender can give
     keypoints: Points  # from the file beside the source
+    orientation: Orientation | None  # if the user has stated it
+    recogniser: Path | None
+
+    @property
+    def prepared(self) -> Path:
+        return self.target.parent / WORK_FOLDER / f"{self.header.fingerprint}.npz"
 
     def is_done_by(self, path: Path) -> bool:
         try:
             found = Shard.open(path).header
         except SvpError:
             return False
-        linked = hash_linked_files(self.source, [self.source.parent / name for name in found.linked_sha256])
-        return found == replace(self.header, linked_sha256=linked)
+        return replace(found, linked_sha256={}, findings={}) == self.header and self.has_unchanged(found.linked_sha256)
 
-
-def find_cad_files(cad: Path) -> dict[str, Path]:
-    """The .blend files under a folder (or the one file), by model name."""
-    if not cad.exists():
-        raise SvpError(f"{cad}: no such file or folder")
-    root, paths = (cad, sorted(cad.rglob("*"))) if cad.is_dir() else (cad.parent, [cad])
-    found = {
-        path.relative_to(root).with_suffix("").as_posix(): path
-        for path in paths
-        if path.suffix.lower() == ".blend" and not path.name.startswith(".") and not path.is_dir()
-    }
-    if others := [path for path in paths if path.suffix.lower() in OTHER_CAD_SUFFIXES]:
-        log.warning("only .blend files are rendered; left out %d others, such as %s", len(others), others[0])
-    if not found:
-        raise SvpError(f"{cad}: no .blend files here; put yours in, or generate some with `make cars`")
-    return found
+    def has_unchanged(self, linked: dict[str, str | None]) -> bool:
+        now = hash_linked_files(self.source, [self.source.resolve().parent / name for name in linked])
+        missing = [name for name, digest in linked.items() if digest is None and Path(name).suffix.lower() != ".mtl"]
+        return now == linked and not find_textures(self.source, missing)
 
 
 def plan_model(name: str, source: Path, folder: Path, settings: RenderSettings) -> list[ShardTask]:
-    stored, digest = json.loads(json.dumps(asdict(settings))), _sha256(source)
-    keypoints, total = read_keypoint_file(source), settings.view_count
-    fingerprint = hashlib.sha256(json.dumps([APPEARANCE, name, digest, stored, keypoints]).encode()).hexdigest()[:12]
+    source, folder, recogniser = source.absolute(), folder.absolute(), recogniser_path(settings.orient_with)
+    # Only its name: rebuilding a recogniser does not turn the models that it has seen round.
+    stored = json.loads(json.dumps(asdict(settings) | {"orient_with": Path(settings.orient_with).name}))
+    digest, total = _sha256(source), settings.view_count
+    keypoints, orientation = read_keypoint_file(source), stated_orientation(source, source.parents[name.count("/")])
+    inputs = [APPEARANCE, name, digest, stored, keypoints, str(orientation)]
+    fingerprint = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:12]
     count = -(-total // MOST_VIEWS_A_SHARD[settings.engine])
     starts = [total * index // count for index in range(count + 1)]
     return [
@@ -68,6 +69,8 @@ def plan_model(name: str, source: Path, folder: Path, settings: RenderSettings) 
             settings,
             Header(name, digest, {}, stored, fingerprint, starts[index], starts[index + 1] - starts[index], total),
             keypoints,
+            orientation,
+            recogniser,
         )
         for index in range(count)
     ]

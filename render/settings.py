@@ -12,6 +12,7 @@ from viewpoint.errors import SvpError
 
 MOST_VIEWS = 1_000_000
 SIDE_LIMITS = (32, 2048)
+VEHICLES, OWN_AXES = "vehicles", "none"
 RANDOM_ELEVATIONS = (-10.0, 75.0)
 
 
@@ -33,6 +34,8 @@ class RenderSettings:
     samples: int = 8  # Cycles only, before denoising
     random_views: int = 0  # a model, in place of the grid, between the least and the greatest of the elevations
     seed: int = 0  # of the random views
+    orient_with: str = VEHICLES  # what finds up and front: the shipped model, nothing, or a model file
+    keep_doubtful: bool = False  # render a model by its likeliest orientation even so, to look at it
 
     @classmethod
     def random(cls, views: int, **others: Any) -> "RenderSettings":
@@ -47,6 +50,7 @@ class RenderSettings:
             size=tuple(map(int, self.size)),
             distance=float(self.distance),
             engine=Engine(self.engine),
+            orient_with=str(self.orient_with),
         )
         if not 0 < self.azimuth_step <= 360:
             raise SvpError(f"the azimuth step must be above 0 and at most 360, not {self.azimuth_step:g}")

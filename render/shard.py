@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,7 @@ class Header:
     first_view: int  # where this shard's views lie among the model's
     view_count: int
     views_in_model: int
+    findings: dict[str, Any] = field(default_factory=dict)  # see render.findings
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,12 @@ class Shard:
     def pictures(self, rows: Sequence[int], backdrop: int = BACKDROP) -> Iterator[tuple[Image.Image, Box]]:
         """Views on a flat backdrop, each with its mask's box."""
         for (image, mask), box in zip(self.layers(rows), self.read("boxes")[list(rows)].tolist(), strict=True):
-            behind = cv2.convertScaleAbs(255 - mask, alpha=backdrop / 255)
-            yield Image.fromarray(cv2.add(image, behind if image.ndim == 2 else cv2.merge([behind] * 3))), Box(*box)
+            yield on_backdrop(image, mask, backdrop), Box(*box)
+
+
+def on_backdrop(image: Pixels, mask: Pixels, grey: int) -> Image.Image:
+    behind = cv2.convertScaleAbs(255 - mask, alpha=grey / 255)
+    return Image.fromarray(cv2.add(image, behind if image.ndim == 2 else cv2.merge([behind] * 3)))
 
 
 def shard_paths(folder: Path) -> list[Path]:
@@ -90,7 +95,8 @@ def read_shards(folder: Path) -> list[Shard]:
         raise SvpError(f"{folder}: no renders here; `make renders` writes them")
     views: Counter[tuple[str, str, int]] = Counter()
     for header in (shard.header for shard in shards):
-        views[header.cad, f"{header.fingerprint} {header.linked_sha256}", header.views_in_model] += header.view_count
+        rendering = f"{header.fingerprint} {header.linked_sha256} {header.findings.get('front')}"
+        views[header.cad, rendering, header.views_in_model] += header.view_count
     versions = Counter(cad for cad, _, _ in views)
     for (cad, _, expected), found in views.items():
         if versions[cad] > 1:

@@ -38,6 +38,9 @@ class Look:
     paint: Paint | None  # None keeps the model's own
 
 
+NEUTRAL_LOOK = Look(PANORAMAS[0], 0, (1, 1, 1), (1, 1, 1), (0, 0, 0), 1, None)
+
+
 @dataclass(frozen=True)
 class Shot:
     azimuth: float

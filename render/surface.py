@@ -49,6 +49,13 @@ class Surface:
     def uvs(self) -> Floats:
         return self.corners[..., 6:8]
 
+    def turned(self, rotation: Floats) -> "Surface":
+        turn = rotation.T.astype(np.float32)
+        return replace(self, corners=np.dstack([self.positions @ turn, self.normals @ turn, self.uvs]))
+
+    def without(self, unwanted: NDArray[np.bool_]) -> "Surface":
+        return replace(self, corners=self.corners[~unwanted], material_ids=self.material_ids[~unwanted])
+
     def outermost_points(self) -> Floats:
         """The corners of the convex hull, which frame a view as all the points would."""
         points = self.positions.reshape(-1, 3)
@@ -93,6 +100,11 @@ def weld(rows: Floats) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
     keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
     _, first, place = np.unique(keys, return_index=True, return_inverse=True)
     return first, place.astype(np.int32)
+
+
+def areas(triangles: Floats) -> Floats:
+    a, b, c = triangles.swapaxes(0, 1)
+    return np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
 
 
 def unit(vectors: Floats) -> Floats:

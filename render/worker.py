@@ -7,21 +7,24 @@ import importlib.util
 import json
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
 import tempfile
 from typing import Any
 
+from viewpoint.atomic import DiskFullError
 from viewpoint.errors import SvpError
 from viewpoint.terminal import Advance
 
-STALL_SECONDS = 900
+# Seconds that Blender may go without progress.
+STALL_SECONDS = float(os.environ.get("SVP_STALL_SECONDS", 900))
 
 
 def require_blender() -> None:
     if importlib.util.find_spec("bpy") is None:
-        raise SvpError("rendering needs Blender's bpy module: on Python 3.11, run pip install '.[render]'")
+        raise SvpError("rendering needs Blender's bpy module: on Python 3.11 or 3.13, run pip install '.[render]'")
 
 
 def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Advance = lambda count: None) -> Any:
@@ -53,6 +56,8 @@ def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Ad
                             return result
                         case {"error": message}:
                             raise SvpError(message)
+                        case {"disk_full": details}:
+                            raise DiskFullError(*details)
                 status = child.wait()
             finally:
                 child.kill()
@@ -62,7 +67,9 @@ def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Ad
 
 def _explain_death(status: int, chatter: str) -> str:
     if "\nTimeout (" in f"\n{chatter}":
-        return f"Blender made no progress for {STALL_SECONDS // 60} minutes"
+        return f"Blender made no progress for {STALL_SECONDS:g} seconds; SVP_STALL_SECONDS sets that limit"
+    if status == -signal.SIGKILL or re.search("MemoryError|bad_alloc|alloc returns null", chatter):
+        return "Blender ran out of memory, or was killed"
     if status < 0:
         return f"Blender died ({signal.strsignal(-status)})"
     return "Blender stopped: " + (chatter.strip().splitlines() or [f"exit status {status}"])[-1]

@@ -66,7 +66,7 @@ def random_shards(cars, tmp_path_factory):
     cad = tmp_path_factory.mktemp("classes")
     for name in ("low", "tall"):
         shutil.copytree(cars[0].parent, cad / name)
-    report = render_folder(cad, tmp_path_factory.mktemp("random"), RenderSettings.random(24))
+    report = render_folder(cad, tmp_path_factory.mktemp("random"), RenderSettings.random(24, orient_with="none"))
     report.raise_failures()
     return report.shards
 

@@ -104,13 +104,22 @@ def scripted(folder):
     freestyle.modules.new().script = text
 
 
+def lit_by_the_view(folder):
+    """White from near, black from afar, which no bake can hold."""
+    tree, shader = new_material(add("cube"))
+    lens, compare = tree.nodes.new("ShaderNodeCameraData"), tree.nodes.new("ShaderNodeMath")
+    compare.operation, compare.inputs[1].default_value = "LESS_THAN", 2.5
+    tree.links.new(lens.outputs["View Distance"], compare.inputs[0])
+    tree.links.new(compare.outputs[0], shader.inputs[0])
+
+
 def empty(folder):
     bpy.ops.object.camera_add()
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    for build in (markers, node_graphs, linked_texture, hidden_parts, scripted, empty):
+    for build in (markers, node_graphs, linked_texture, hidden_parts, scripted, lit_by_the_view, empty):
         bpy.ops.wm.read_factory_settings(use_empty=True)
         build(folder)
         bpy.ops.wm.save_as_mainfile(filepath=str(folder / f"{build.__name__}.blend"), relative_remap=False)

@@ -1,6 +1,8 @@
 """Files that are whole or absent, whenever their writer is killed."""
 
+import errno
 import os
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,28 +12,41 @@ from filelock import FileLock, Timeout
 from viewpoint.errors import SvpError
 
 
+class DiskFullError(OSError):
+    """There is no use in going on to the next file."""
+
+
 @contextmanager
 def atomic_path(path: Path, scratch: Path | None = None) -> Iterator[Path]:
     """Yield a temporary name that becomes `path` on success. `scratch` is a folder on the same disk."""
-    partial = (scratch or path.parent) / f".{path.name}.{os.getpid()}.partial"
+    partial = (scratch or path.parent) / f".{path.name}.{uuid.uuid4().hex[:8]}.{os.getpid()}.partial"
     try:
         yield partial
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:  # libraries name the temporary file, or none
+            raise DiskFullError(error.errno, os.strerror(error.errno), str(path)) from error
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
 
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
-    """Keep other runs out of a folder, and clear away what a killed run left half written."""
+    """Keep other runs out of a folder, and clear away what a killed run or worker left half written."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout:
         raise SvpError(f"{folder}: another run is writing here; try again when it ends") from None
     with lock:
-        for leftover in folder.glob(".*.partial"):
-            leftover.unlink()
+        _clear_leftovers(folder)
         yield
+        _clear_leftovers(folder)
+
+
+def _clear_leftovers(folder: Path) -> None:
+    for leftover in folder.glob(".*.partial"):
+        leftover.unlink(missing_ok=True)

@@ -24,6 +24,8 @@ OVERSIZE = 1.35
 LARGEST_OBJECT = 256
 LOW_RESOLUTION_SHARE, FEWEST_PIXELS_HIGH = 0.45, 21
 MASK_SIZE = 32
+# From higher than this, a picture that is upside down is just another view.
+STEEP = 25
 UNKNOWN = (np.nan,) * 3
 
 
@@ -43,8 +45,9 @@ class Sample(NamedTuple):
 class Mix:
     """What samples are made of. The shares are of all samples."""
 
-    empty: float = 0.05
-    close_ups: float = 0.05
+    empty: float = 0.04
+    close_ups: float = 0.04
+    overturned: float = 0.025  # these count as no object, which lets a model tell which way up a CAD file is
     occluded: float = 0.42
     backgrounds: bool = True
     tilted: bool = True
@@ -65,6 +68,9 @@ class Synthesiser:
         if kind < mix.empty + mix.close_ups:
             scene = self._stagehand.stage(view, LARGEST_OBJECT, False, rng)
             return self._unlabelled(scene.picture, close_up_box(scene, rng), view.cad, rng)
+        if kind < mix.empty + mix.close_ups + mix.overturned and view.elevation < STEEP:
+            scene, _ = rolled(self._stagehand.stage(view, self._side, False, rng), rng.choice([90, 180, 180, 270]), rng)
+            return self._unlabelled(scene.picture, scene.view.box, view.cad, rng)
         occluded, tilt = kind > 1 - mix.occluded, sample_tilt(rng) * mix.tilted
         tilt *= 0.2 if occluded and rng.random() < 0.7 else 1  # streets are mostly filmed by level cameras
         scale = 1.0

@@ -8,7 +8,7 @@ from predict.encoder import BIN_WIDTHS, BINS
 
 # Render for CNN's soft targets fall by e every so many degrees, out to a limit: azimuth, elevation, tilt.
 SPREADS, REACHES = (3.0, 2.0, 2.0), (15.0, 6.0, 6.0)
-ANGLE_WEIGHTS = (1.0, 0.6, 0.5)
+ANGLE_WEIGHTS = (1.0, 0.9, 0.6)
 KEYPOINT_WEIGHT, HIDDEN_KEYPOINT_WEIGHT = 0.3, 0.25
 
 

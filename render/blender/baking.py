@@ -9,9 +9,10 @@ from typing import Any
 import bpy
 import cv2
 import numpy as np
+from mathutils import Matrix
 
 from render.blender.materials import GLASS_OPACITY, GLASS_TINT, NEUTRAL, is_plain, read_pixels
-from render.blender.scene import read_array, render_uvs, shown_meshes
+from render.blender.scene import make_real, read_array, render_uvs, shown_meshes
 from render.surface import Material
 from viewpoint.angles import Floats
 
@@ -19,6 +20,11 @@ TEXELS_A_DIAGONAL = 500
 TEXTURE_LIMITS = (32, 1024)
 METALS = {"BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC"}
 GLASSES = {"BSDF_GLASS", "BSDF_REFRACTION"}
+TYPICAL_VIEW: dict[str, dict[str, float]] = {
+    "FRESNEL": {"Fac": 0.06, "Factor": 0.06},
+    "LAYER_WEIGHT": {"Fresnel": 0.1, "Facing": 0.3},
+    "LIGHT_PATH": {"Is Camera Ray": 1},
+}
 
 
 def bake_materials() -> dict[Any, Material]:
@@ -39,9 +45,12 @@ def bake_materials() -> dict[Any, Material]:
         return {}
     _unwrap(list(sizes))
     targets = {mesh.materials[slot]: _add_target(mesh.materials[slot], size) for slot, size in sizes.items()}
+    trees = [material.node_tree for material in targets] + list(bpy.data.node_groups)
+    for tree in trees:
+        _fix_the_view(tree)
     swaps = [
         _swap_for_emission(tree, node)
-        for tree in (*(material.node_tree for material in targets), *bpy.data.node_groups)
+        for tree in trees
         for node in list(tree.nodes)
         if node.type.startswith("BSDF_") or node.type in {"EMISSION", "SUBSURFACE_SCATTERING"}
     ]
@@ -62,23 +71,18 @@ def bake_materials() -> dict[Any, Material]:
 
 def _join_everything() -> Any:
     """Replace the scene with one selected object, so that one unwrap and one bake serve it all."""
-    copies = []
-    for item, matrix in shown_meshes():
-        mesh = item.data.copy()
-        for index, slot in enumerate(item.material_slots):
-            mesh.materials[index] = slot.material and slot.material.original
-        copies.append((mesh, matrix))
-    bpy.data.batch_remove(list(bpy.data.objects))
-    for mesh, matrix in copies:
+    parts = make_real()
+    bpy.ops.object.select_all(action="DESELECT")
+    for item in parts:
+        mesh = item.data
         uvs = render_uvs(mesh)
         layer = mesh.uv_layers.new(name="shown")  # joining goes by name
         layer.uv.foreach_set("vector", uvs.ravel())
         layer.active_render = True
-        mesh.transform(matrix)
+        mesh.transform(item.matrix_world)
+        item.matrix_world = Matrix()
         if not mesh.materials:
             mesh.materials.append(None)
-        item = bpy.data.objects.new("joined", mesh)
-        bpy.context.scene.collection.objects.link(item)
         item.select_set(True)
         bpy.context.view_layer.objects.active = item
     bpy.ops.object.join()
@@ -106,6 +110,16 @@ def _add_target(material: Any, size: int) -> Any:
     node.image = bpy.data.images.new("baked", size, size, alpha=True, float_buffer=True)
     material.node_tree.nodes.active = node
     return node.image
+
+
+def _fix_the_view(tree: Any) -> None:
+    """A bake has no viewer, so what depends on one is given a typical value. The raster engine adds the sheen."""
+    for link in list(tree.links):
+        if (outputs := TYPICAL_VIEW.get(link.from_node.type)) is not None:
+            (constant := tree.nodes.new("ShaderNodeValue")).outputs[0].default_value = outputs.get(
+                link.from_socket.name, 0
+            )
+            tree.links.new(constant.outputs[0], link.to_socket)
 
 
 def _swap_for_emission(tree: Any, shader: Any) -> tuple[Any, Any, Any]:

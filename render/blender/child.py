@@ -1,5 +1,6 @@
 """The worker's end of `render.worker`: one call comes in on stdin, and lines of JSON go back."""
 
+import contextlib
 import ctypes
 import faulthandler
 import json
@@ -8,9 +9,11 @@ import pickle
 import pkgutil
 import signal
 import sys
+from pathlib import Path
 from typing import Any
 
 from render.worker import STALL_SECONDS
+from viewpoint.atomic import DiskFullError
 from viewpoint.errors import SvpError, cause_of
 
 PR_SET_PDEATHSIG = 1
@@ -19,6 +22,8 @@ PR_SET_PDEATHSIG = 1
 def main() -> None:
     if sys.platform == "linux":  # elsewhere the next report to a dead parent ends the process
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        with contextlib.suppress(OSError):  # when memory runs out, the kernel should end this process, not the job
+            Path("/proc/self/oom_score_adj").write_text("1000")
     reports = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Blender prints to stdout
 
@@ -32,6 +37,8 @@ def main() -> None:
     call = pkgutil.resolve_name(f"render.blender.{function}")
     try:
         report(result=call(lambda count: report(advance=count), *arguments))
+    except DiskFullError as error:
+        report(disk_full=[error.errno, error.strerror, error.filename])
     except (SvpError, OSError) as error:
         report(error=cause_of(error))
 

@@ -10,7 +10,7 @@ from mathutils import Matrix
 from PIL import Image
 
 from render.blender.cycles_looks import Stage
-from render.blender.materials import GLASS_OPACITY
+from render.blender.materials import GLASS_OPACITY, principled_nodes
 from render.blender.scene import add_camera
 from render.settings import RenderSettings
 from render.shots import DISTANCES, Look
@@ -36,7 +36,7 @@ def choose_device() -> str:
 
 
 class CyclesEngine:
-    def __init__(self, surface: Surface, settings: RenderSettings, threads: int) -> None:
+    def __init__(self, surface: Surface, settings: RenderSettings, threads: int, denoise: bool = True) -> None:
         choose_device()
         _darken_glass()
         self._stage = Stage(surface, varied=bool(settings.random_views))
@@ -56,7 +56,7 @@ class CyclesEngine:
         render.image_settings.file_format, render.image_settings.color_mode = "TARGA_RAW", "RGBA"
         render.filepath = str(Path(self._scratch.name) / "view.tga")
         cycles.samples, cycles.max_bounces, cycles.use_light_tree = settings.samples, 4, False
-        cycles.use_denoising, cycles.denoising_quality, cycles.denoising_input_passes = True, "FAST", "RGB_ALBEDO"
+        cycles.use_denoising, cycles.denoising_quality, cycles.denoising_input_passes = denoise, "FAST", "RGB_ALBEDO"
         cycles.caustics_reflective = cycles.caustics_refractive = False
 
     def aim(self, camera: Camera) -> None:
@@ -88,9 +88,9 @@ class CyclesEngine:
 def _darken_glass() -> None:
     """As the raster engine does. Nearly clear glass would also leave specks in the mask."""
     for material in bpy.data.materials:
-        for node in material.node_tree.nodes if material.node_tree else ():
-            alpha = node.inputs["Alpha"] if node.type == "BSDF_PRINCIPLED" else None
-            if alpha and not alpha.is_linked and CUT_AWAY <= alpha.default_value < GLASS_OPACITY:
+        for node in principled_nodes(material):
+            alpha = node.inputs["Alpha"]
+            if not alpha.is_linked and CUT_AWAY <= alpha.default_value < GLASS_OPACITY:
                 colour = node.inputs["Base Color"].default_value
                 colour[:3] = np.array(colour[:3]) * alpha.default_value / GLASS_OPACITY
                 alpha.default_value = GLASS_OPACITY

@@ -6,7 +6,9 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+from render.blender.materials import principled_nodes
 from render.blender.panoramas import load_daylight
+from render.blender.scene import add_root
 from render.daylight import PANORAMAS
 from render.paintwork import find_paintwork
 from render.shots import Look, Triple
@@ -22,14 +24,10 @@ class Stage:
         self._sky = _add_world()
         self._light(PANORAMAS[0], 0, (1, 1, 1), (1, 1, 1))
         if varied:
-            self._root = _add_object(None)
-            for item in bpy.context.scene.objects:
-                if item.parent is None and item != self._root:
-                    item.parent = self._root
-            self._sun = _add_object(bpy.data.lights.new("sun", "SUN"))
+            self._root, self._sun = add_root(), bpy.data.objects.new("sun", bpy.data.lights.new("sun", "SUN"))
+            bpy.context.scene.collection.objects.link(self._sun)
             material = bpy.data.materials.get(surface.materials[find_paintwork(surface).material].name)
-            nodes = material.node_tree.nodes if material and material.node_tree else ()
-            self._paints = [node.inputs for node in nodes if node.type == "BSDF_PRINCIPLED"]
+            self._paints = [node.inputs for node in principled_nodes(material)]
             self._own_paints = [[np.array(inputs[n].default_value) for n in PAINT_INPUTS] for inputs in self._paints]
 
     def dress(self, look: Look, stretch: Triple) -> None:
@@ -64,9 +62,3 @@ def _add_world() -> Any:
     texture = world.node_tree.nodes.new("ShaderNodeTexEnvironment")
     world.node_tree.links.new(texture.outputs["Color"], world.node_tree.nodes["Background"].inputs["Color"])
     return texture
-
-
-def _add_object(data: Any) -> Any:
-    item = bpy.data.objects.new("stage", data)
-    bpy.context.scene.collection.objects.link(item)
-    return item

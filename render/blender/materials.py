@@ -32,6 +32,11 @@ def read_material(material: Any) -> Material:
     return Material(_stack(colour, alpha), _stack(roughness, metallic))
 
 
+def principled_nodes(material: Any) -> list[Any]:
+    tree = material and material.node_tree
+    return [node for node in tree.nodes if node.type == "BSDF_PRINCIPLED"] if tree else []
+
+
 def read_pixels(image: Any) -> Floats:
     """An image's (H, W, 4) values as Blender stores them, bottom row first."""
     pixels = np.empty((image.size[1], image.size[0], image.channels), np.float32)
@@ -61,18 +66,21 @@ def _evaluate(socket: Any) -> Floats:
     elif source.node.type == "SEPARATE_COLOR":
         values = _evaluate(source.node.inputs[0])[..., [CHANNELS[source.name]]]
     else:
-        values = _texture(source.node.image)[..., slice(3, 4) if source.name == "Alpha" else slice(3)]
+        texture = _texture(source.node.image, premultiplied=not source.node.outputs["Alpha"].is_linked)
+        values = texture[..., slice(3, 4) if source.name == "Alpha" else slice(3)]
     if socket.type == "RGBA":
         return np.broadcast_to(values, (*values.shape[:2], 3))
     return values if values.shape[2] == 1 else (values @ LUMA)[..., None]
 
 
-def _texture(image: Any) -> Floats:
+def _texture(image: Any, premultiplied: bool) -> Floats:
+    """Cycles darkens an image by its alpha unless the alpha is put to use."""
     if not (image and image.size[0]):
         return _constant(NEUTRAL)
     pixels = _resized(read_pixels(image), *np.minimum(image.size, LARGEST_TEXTURE))
     if not image.is_float and image.colorspace_settings.name == "sRGB":
-        pixels[..., :3] = srgb_to_linear(pixels[..., :3])
+        darkened = premultiplied and image.alpha_mode == "STRAIGHT"
+        pixels[..., :3] = srgb_to_linear(pixels[..., :3] * (pixels[..., 3:] if darkened else 1))
     return pixels
 
 

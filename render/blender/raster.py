@@ -14,8 +14,7 @@ from render.blender.occlusion import bake_occlusion
 from render.blender.panoramas import load_daylight
 from render.daylight import PANORAMAS
 from render.paintwork import find_paintwork
-from render.settings import RenderSettings
-from render.shots import Look
+from render.shots import NEUTRAL_LOOK, Look
 from render.surface import CUT_AWAY, OPAQUE, Material, Surface, unit, weld
 from viewpoint.angles import Floats
 from viewpoint.camera import Camera, centre_and_diagonal
@@ -49,9 +48,9 @@ class _Part:
 
 
 class RasterEngine:
-    def __init__(self, surface: Surface, settings: RenderSettings) -> None:
-        self._size, self._varied = settings.size, bool(settings.random_views)
-        self._canvas = Canvas(*(side * SUPERSAMPLING for side in settings.size))
+    def __init__(self, surface: Surface, varied: bool) -> None:
+        """Only a `varied` engine can draw looks."""
+        self._varied = varied
         self._centre, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
         self._radius = diagonal / 2
         corners = surface.corners.copy()
@@ -67,12 +66,13 @@ class RasterEngine:
 
     def render(self, camera: Camera, look: Look | None) -> Pixels:
         """The (H, W, 4) view over black, with its coverage in the last channel."""
+        canvas, look = _canvas(camera.size), (look or NEUTRAL_LOOK) if self._varied else None
         eye = (camera.position - self._centre) / self._radius
         shared = {"to_clip": Matrix(_clip_matrix(replace(camera, position=eye))), "eye": eye}
         if look:
             turn = np.cos(look.turn), np.sin(look.turn)
             shared |= {"sky": (*look.sky, turn[0]), "ground": (*look.ground, turn[1]), "sun": (*look.sun, look.gloss)}
-        with self._canvas.cleared():
+        with canvas.cleared():
             for shader in {part.shader for part in self._solids + self._glass}:
                 shader.bind()
                 for name, value in shared.items():
@@ -84,10 +84,10 @@ class RasterEngine:
             gpu.state.depth_mask_set(False)
             for part in self._glass:
                 part.draw(look)
-            samples = self._canvas.colour()
+            samples = canvas.colour()
         # Glass with nothing behind it is dark, not a hole in the mask.
         cv2.insertChannel(cv2.compare(cv2.extractChannel(samples, 3), 0, cv2.CMP_GT), samples, 3)
-        return cv2.resize(samples, self._size, interpolation=cv2.INTER_AREA)
+        return cv2.resize(samples, camera.size, interpolation=cv2.INTER_AREA)
 
     def _add_material(self, material: Material, corners: Floats, paint: Floats | None) -> None:
         first, place = weld(corners[:, :8] if material.textured else corners[:, :6])
@@ -119,6 +119,11 @@ def _paint_values(look: Look) -> dict[str, Any]:
     if (paint := look.paint) is None:
         return {"new_paint": (0, 0, 0, 0)}
     return {"new_paint": (*paint.colour, 1), "new_finish": (paint.roughness, paint.metalness)}
+
+
+@cache
+def _canvas(size: tuple[int, int]) -> Canvas:
+    return Canvas(*(side * SUPERSAMPLING for side in size))
 
 
 @cache

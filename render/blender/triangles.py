@@ -7,9 +7,8 @@ import numpy as np
 
 from render.blender.baking import bake_materials
 from render.blender.materials import read_material
-from render.blender.scene import read_array, render_uvs, shown_meshes
+from render.blender.scene import read_array, render_uvs, shown_meshes, world_vertices
 from render.surface import Surface, unit
-from viewpoint.errors import SvpError
 
 
 def read_surface() -> Surface:
@@ -25,8 +24,6 @@ def read_surface() -> Surface:
         )
         ids = [materials.setdefault(slots[min(slot, len(slots) - 1)], len(materials)) for slot in used]
         material_ids.append(np.take(ids, place.ravel()))
-    if not corners:
-        raise SvpError("it has no visible surface to render")
     textures = [replace(baked.get(own) or read_material(own), name=own.name if own else "") for own in materials]
     return Surface(np.concatenate(corners), np.concatenate(material_ids), textures)
 
@@ -35,7 +32,6 @@ def _corners(mesh: Any, matrix: np.ndarray) -> np.ndarray:
     loops = read_array(mesh.loop_triangles, "loops", np.int32, 3)
     if np.linalg.det(matrix) < 0:
         loops = loops[:, ::-1]
-    vertices = read_array(mesh.vertices, "co", np.float32, 3) @ matrix[:3, :3].T + matrix[:3, 3]
-    positions = vertices[read_array(mesh.loops, "vertex_index", np.int32, 1)[:, 0]]
+    positions = world_vertices(mesh, matrix)[read_array(mesh.loops, "vertex_index", np.int32, 1)[:, 0]]
     normals = unit(read_array(mesh.corner_normals, "vector", np.float32, 3) @ np.linalg.pinv(matrix[:3, :3]))
     return np.hstack([positions, normals, render_uvs(mesh)])[loops]

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from render.cars.design import STYLES
 from render.worker import require_blender, run_in_blender
-from viewpoint.parallel import core_count, run_tasks
+from viewpoint.parallel import core_count
 from viewpoint.terminal import Advance
+from viewpoint.workers import Workers
 
 CARS_A_WORKER = 25
 
@@ -25,5 +26,5 @@ def generate_fleet(folder: Path | str, count: int = 14, seed: int = 0) -> list[P
     def save(batch: list, advance: Advance) -> None:
         run_in_blender("vehicle_file:save_vehicles", batch, advance=advance)
 
-    run_tasks("Generating", save, batches, len(missing), core_count())
+    Workers(core_count()).run("Generating", save, batches, list(map(len, batches)))
     return [path for path, _, _ in orders]

@@ -22,7 +22,11 @@ def crops_for(backbone, shards, rows=(1, 8, 22)):
 
 def least_agreement(onnx, backbone, shards):
     crops, encoder = crops_for(backbone, shards), Encoder(onnx)
-    return (np.stack([encoder(crop) for crop in crops]) * backbone(torch.from_numpy(crops)).numpy()).sum(axis=1).min()
+    return (
+        (np.stack([encoder(crop)["embedding"] for crop in crops]) * backbone(torch.from_numpy(crops)).numpy())
+        .sum(axis=1)
+        .min()
+    )
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 
 import cv2
 import h5py
@@ -25,10 +26,12 @@ def rendered(scenes, cars, tmp_path_factory):
     files = {}
     for engine in Engine:
         settings = RenderSettings(130, (-15.0, 25.0), (160, 120), distance=1.1, colour=True, engine=engine, samples=4)
-        report = render_folder(cad, tmp_path_factory.mktemp(engine), settings)
+        report = render_folder(cad, tmp_path_factory.mktemp(engine), replace(settings, orient_with="none"))
         report.raise_failures()
-        if report.shards[0].header.settings["engine"] != engine:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("no GL context can be had here")
+        if {shard.header.findings["engine"] for shard in report.shards} != {engine}:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                "no GL context can be had here, or raster fails its check"
+            )
         files[engine] = {shard.header.cad: h5py.File(shard.path) for shard in report.shards}
     return files
 

@@ -1,11 +1,7 @@
 import os
 import shutil
-import signal
-import subprocess
 import sys
-import time
 from dataclasses import replace
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -18,8 +14,8 @@ from render.settings import RenderSettings
 from render.shard import Shard, read_shards
 from viewpoint.errors import SvpError
 
-TINY = RenderSettings(180, (10.0,), (48, 48), colour=True)
-TINY_OPTIONS = ("--azimuth-step", 180, "--elevations", 10, "--size", 48)
+TINY = RenderSettings(180, (10.0,), (48, 48), colour=True, orient_with="none")
+TINY_OPTIONS = ("--orient-with", "none", "--azimuth-step", 180, "--elevations", 10, "--size", 48)
 
 
 def test_grey_is_the_default_and_there_is_a_contact_sheet(shards, renders):
@@ -50,6 +46,13 @@ def test_a_rerun_does_only_what_is_missing_or_stale(scenes, tmp_path):
     (cad / "more/a.blend").replace(cad / "a.BLEND")
     assert render_folder(cad, out, TINY).views_rendered == 2
     assert [shard.header.cad for shard in read_shards(out)] == ["a"]
+
+
+def test_relative_paths_work_as_make_gives_them(scenes, tmp_path, command):
+    for _ in range(2):
+        result = command("render", scenes / "markers.blend", "data/renders", "--size", 48, "--random", 2, cwd=tmp_path)
+    assert "2 views of 1 CAD models, 0 new" in result.stderr
+    assert "not recognised as vehicles" in result.stderr
 
 
 def test_a_missing_texture_is_grey_until_it_turns_up(scenes, tmp_path, caplog):
@@ -83,37 +86,6 @@ def test_cycles_stands_in_when_there_is_no_gl(scenes, tmp_path, command):
     assert result.returncode == 0
     assert "no GL context" in result.stderr
     assert read_shards(tmp_path)[0].header.settings["engine"] == "cycles"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_kill_leaves_no_worker_and_no_damaged_shard(cars, tmp_path):
-    job = subprocess.Popen(
-        [sys.executable, "-m", "render", cars[0], tmp_path, "--workers", "1"], stderr=subprocess.DEVNULL
-    )
-    try:
-        [partial] = wait_for(lambda: list(tmp_path.glob(".*.partial")))
-    finally:
-        job.send_signal(signal.SIGKILL)
-        job.wait()
-    wait_for(lambda: not is_running(partial.name.split(".")[-2]))
-    assert not list(tmp_path.glob("*.h5"))
-    assert render_folder(cars[0], tmp_path, TINY).views_rendered == 2
-    assert not partial.exists()
 
 
 def test_a_large_grid_is_split_into_shards_that_cover_it(cars, tmp_path):

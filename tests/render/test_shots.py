@@ -36,7 +36,7 @@ def test_stretched_views_still_agree_with_their_projections_and_vary_in_paint(ra
 def test_cycles_draws_the_same_random_views(cars, random_shards, tmp_path):
     (tmp_path / "cad/low").mkdir(parents=True)
     shutil.copy(cars[1], tmp_path / "cad/low")
-    settings = RenderSettings.random(5, engine=Engine.CYCLES, samples=2)
+    settings = RenderSettings.random(5, engine=Engine.CYCLES, samples=2, orient_with="none")
     [shard] = render_folder(tmp_path / "cad", tmp_path / "renders", settings).shards
     with h5py.File(shard.path) as traced, h5py.File(random_shards[0].path) as drawn:
         np.testing.assert_allclose(traced["boxes"], drawn["boxes"][:5], atol=1)
@@ -54,7 +54,7 @@ def test_a_generated_car_shows_the_keypoints_of_its_near_side(shards):
 
 
 def test_a_file_beside_the_model_adds_keypoints_and_makes_renders_stale(cars, tmp_path):
-    source, settings = shutil.copy(cars[0], tmp_path), RenderSettings(180, (10,))
+    source, settings = shutil.copy(cars[0], tmp_path), RenderSettings(180, (10,), orient_with="none")
     table = tmp_path / f"{cars[0].stem}.keypoints.csv"
     table.write_text("My points\nName;X;Y;Z\n\nBonnet Badge;0;-2,2;0,75\n")
     keypoints = render_folder(source, tmp_path / "renders", settings).shards[0].keypoints()

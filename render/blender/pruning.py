@@ -1,0 +1,55 @@
+"""Take faces out of the scene: those that are not the object's, and those too small to show."""
+
+from collections.abc import Callable
+
+import bmesh
+import bpy
+import numpy as np
+
+from render.blender.scene import make_real, read_array, shown_meshes, world_vertices
+from render.clutter import Marks
+from viewpoint.angles import Floats
+from viewpoint.errors import SvpError
+
+MOST_TRIANGLES = 30_000_000
+FEWEST_DECIMATED = 300
+
+
+def count_triangles() -> int:
+    return sum(len(item.data.loops) - 2 * len(item.data.polygons) for item, _ in shown_meshes())
+
+
+def remove_faces(find: Callable[[Floats], Marks]) -> bool:
+    """`find` marks some of the scene's (T, 3, 3) triangles. Returns whether it marked any."""
+    if not 0 < (count := count_triangles()) <= MOST_TRIANGLES:
+        too_many = f"it has {count:,} triangles, and the limit is {MOST_TRIANGLES:,}"
+        raise SvpError(too_many if count else "it has no visible surface to render")
+    parts = [
+        world_vertices(item.data, matrix)[read_array(item.data.loop_triangles, "vertices", np.int32, 3)]
+        for item, matrix in shown_meshes()
+    ]
+    if not np.isfinite(triangles := np.concatenate(parts)).all():
+        raise SvpError("some of its coordinates are not numbers")
+    if not (marks := find(triangles)).any():
+        return False
+    for item, own in zip(make_real(), np.split(marks, np.cumsum([len(part) for part in parts])), strict=False):
+        if own.all():
+            bpy.data.objects.remove(item)
+        elif own.any():
+            faces = np.unique(read_array(item.data.loop_triangles, "polygon_index", np.int32, 1)[own])
+            (editable := bmesh.new()).from_mesh(item.data)
+            editable.faces.ensure_lookup_table()
+            bmesh.ops.delete(editable, geom=[editable.faces[index] for index in faces], context="FACES")
+            editable.to_mesh(item.data)
+    return True
+
+
+def simplify(most_triangles: int) -> None:
+    if (count := count_triangles()) > 1.25 * most_triangles:
+        for item in make_real():
+            if (faces := len(item.data.polygons)) > FEWEST_DECIMATED:
+                if len(item.data.vertices) > 1.5 * faces:  # loose faces cannot be merged
+                    item.modifiers.new("weld", "WELD").merge_threshold = 1e-6 * np.ptp(item.bound_box, axis=0).max()
+                item.modifiers.new("decimate", "DECIMATE").ratio = max(
+                    most_triangles / count, FEWEST_DECIMATED / 2 / faces
+                )

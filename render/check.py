@@ -1,0 +1,77 @@
+"""python -m render.check: each model's front, side and rear on a sheet, with what was decided about it."""
+
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from PIL import Image, ImageDraw, ImageFont
+
+from render.__main__ import CadArgument, OrientOption, SchedulerOption
+from render.contact_sheet import write_pages
+from render.findings import Findings, remarks
+from render.job import RenderReport, render_folder
+from render.orientation import advice
+from render.recognition import Basis
+from render.settings import RenderSettings
+from render.shard import Shard
+from render.sources import find_cad_files
+from viewpoint.sheet import INK, PAPER
+from viewpoint.terminal import log, run_command
+
+NAME = "orientations"
+SIDES = ("front", "left side", "rear")
+RED = (190, 30, 20)
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def check(
+    cad: CadArgument = Path("data/cad"),
+    folder: Annotated[Path, typer.Argument(help="The folder for the sheet.")] = Path("data/check"),
+    orient_with: OrientOption = RenderSettings.orient_with,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Show how each CAD model will stand, before rendering it in full."""
+    report = check_folder(cad, folder, orient_with, scheduler)
+    if report.shards:
+        log.info("See %s.jpg", folder / NAME)
+    report.raise_failures()
+
+
+def check_folder(
+    cad: Path, folder: Path, orient_with: str = RenderSettings.orient_with, scheduler: str | None = None
+) -> RenderReport:
+    """The failures are the models that `make renders` would leave out."""
+    settings = RenderSettings(90, (12,), colour=True, orient_with=orient_with, keep_doubtful=True)
+    report, sources = render_folder(cad, folder / ".views", settings, scheduler=scheduler), find_cad_files(cad)
+    write_pages([[shard] for shard in report.shards], lambda model: _row(model[0]), len(SIDES) + 1, folder / NAME)
+    for header in (shard.header for shard in report.shards):
+        if (findings := Findings(**header.findings)).basis == Basis.DOUBTFUL:
+            line = advice(sources[header.cad], findings.orientation)
+            report.failures[sources[header.cad]] = f"it is not clear which way it faces. If the sheet is right, {line}"
+    return report
+
+
+def _row(shard: Shard) -> Iterator[tuple[Image.Image, str]]:
+    for (picture, _), side in zip(shard.pictures(range(len(SIDES)), backdrop=225), SIDES, strict=True):
+        yield picture, side
+    findings, card = Findings(**shard.header.findings), Image.new("RGB", picture.size, PAPER)
+    unsure = findings.basis in {Basis.DOUBTFUL, Basis.UNRECOGNISED}
+    paragraphs = [(shard.header.cad, INK), (str(findings), RED if unsure else INK)]
+    draw, font, y = ImageDraw.Draw(card), ImageFont.load_default(13), 2
+    for text, colour in paragraphs + [(remark, RED) for remark in remarks(shard.header)]:
+        lines = textwrap.wrap(text, 38, max_lines=4)
+        draw.multiline_text((4, y), "\n".join(lines), colour, font, spacing=3)
+        y += 16 * len(lines) + 6
+    yield card, ""
+
+
+def main() -> None:
+    run_command(app, extra="render")
+
+
+if __name__ == "__main__":
+    main()

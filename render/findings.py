@@ -1,0 +1,66 @@
+"""What was decided about a CAD model on the way to its renders. Each of its shards stores it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from render.orientation import FILE_NAME, Orientation
+from render.recognition import Basis
+from render.settings import Engine
+from render.shard import Header
+from viewpoint.terminal import log
+
+EXPLANATIONS = {
+    Basis.STATED: f"as {FILE_NAME} says",
+    Basis.RECOGNISED: "recognised",
+    Basis.ASSUMED: "the file's own axes, unchecked",
+    Basis.UNRECOGNISED: "the file's own axes, unchecked: it is not recognised as a vehicle",
+    Basis.DOUBTFUL: "only a guess, so `make renders` leaves it out",
+}
+
+
+@dataclass(frozen=True)
+class Findings:
+    up: str
+    front: str
+    turn: float
+    basis: Basis
+    score: float | None  # the recogniser's
+    engine: Engine
+    removed: list[str]
+
+    @property
+    def orientation(self) -> Orientation:
+        return Orientation(self.up, self.front, self.turn)
+
+    def __str__(self) -> str:
+        return f"{self.orientation} ({EXPLANATIONS[self.basis]})"
+
+
+def report_findings(headers: Sequence[Header]) -> None:
+    """One header for each model."""
+    unrecognised = []
+    for header in headers:
+        findings = Findings(**header.findings)
+        if findings.basis == Basis.UNRECOGNISED:
+            unrecognised.append(header.cad)
+        elif findings.basis == Basis.RECOGNISED and findings.orientation != Orientation():
+            log.info("%s: turned, as it stood with %s", header.cad, findings.orientation)
+        for remark in remarks(header):
+            log.warning("%s: %s", header.cad, remark)
+    if unrecognised:
+        log.warning(
+            "not recognised as vehicles, so taken to be Z up with the nose to -Y, unchecked: %s. "
+            "`make check` shows them; --orient-with or %s can set them right",
+            ", ".join(unrecognised),
+            FILE_NAME,
+        )
+
+
+def remarks(header: Header) -> list[str]:
+    """What a user should know about a model's renders, its orientation aside."""
+    findings, found = Findings(**header.findings), []
+    if missing := [name for name, digest in header.linked_sha256.items() if digest is None]:
+        found.append(f"rendered without {', '.join(missing)}, which cannot be found")
+    if findings.engine != header.settings["engine"]:
+        found.append("rendered with the slower cycles engine, as raster would draw it wrongly")
+    return found + [f"rendered without {part}" for part in findings.removed]

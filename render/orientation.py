@@ -1,0 +1,86 @@
+"""Which way a CAD model stands, and orientation.csv, in which a user can say so."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+
+from viewpoint.angles import Floats
+from viewpoint.errors import SvpError
+from viewpoint.table import Row, read_table
+
+FILE_NAME = "orientation.csv"
+AXES = {
+    sign + name: direction * np.eye(3)[axis]
+    for axis, name in enumerate("XYZ")
+    for sign, direction in (("", 1), ("-", -1))
+}
+
+
+@dataclass(frozen=True)
+class Orientation:
+    """The axes as Blender shows them once it has imported the file."""
+
+    up: str = "Z"
+    front: str = "-Y"
+    turn: float = 0.0  # degrees, anticlockwise from above, that the model must then be turned to face -Y
+
+    @property
+    def matrix(self) -> Floats:
+        """The rotation that stands it Z up with its nose to -Y."""
+        back, up, angle = -AXES[self.front], AXES[self.up], np.radians(self.turn)
+        turn = np.array([[np.cos(angle), -np.sin(angle), 0], [np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
+        return turn @ [np.cross(back, up), back, up]
+
+    def __str__(self) -> str:
+        return f"up {self.up}, front {self.front}" + (f", turn {self.turn:g}°" if self.turn else "")
+
+
+def advice(source: Path, guess: Orientation) -> str:
+    name = f'"{source.name}"' if "," in source.name else source.name
+    header, line = "model,up,front", f"{name},{guess.up},{guess.front}"
+    if guess.turn:
+        header, line = f"{header},turn", f"{line},{guess.turn:g}"
+    return f"add the line {line} under the header {header} in {source.with_name(FILE_NAME)}"
+
+
+def stated_orientation(source: Path, root: Path) -> Orientation | None:
+    """From the nearest file, up to the folder `root`, with a row for the model. An exact name beats a pattern."""
+    for folder in source.parents[: len(source.relative_to(root).parents)]:
+        if (path := folder / FILE_NAME).exists():
+            within = source.relative_to(folder)
+            names = {
+                own.as_posix().lower() for own in (within, within.with_suffix(""), Path(source.name), Path(source.stem))
+            }
+            rows = {
+                row.cells["model"].lower().replace("\\", "/"): row
+                for row in read_table(path, ("model", "up", "front"), ("turn",))
+                if "model" in row.cells
+            }
+            matching = [key for key in rows if key in names] or [
+                key for key in rows if any(fnmatchcase(name, key) for name in names)
+            ]
+            if matching:
+                return _parse(rows[matching[-1]])
+    return None
+
+
+def _parse(row: Row) -> Orientation:
+    try:
+        row.check_width()
+        up, front = (_axis(row.cells.get(name, "")) for name in ("up", "front"))
+        if up[-1] == front[-1]:
+            raise SvpError("up and front must be different axes")
+        return Orientation(up, front, row.number("turn") or 0.0)
+    except SvpError as error:
+        raise SvpError(f"{row.place}: {error}") from None
+
+
+def _axis(text: str) -> str:
+    """Spreadsheets put = or ' before a cell that starts with a sign."""
+    tidy = re.sub(r"[\s=+']", "", text.upper()).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    if (axis := "".join(sorted(tidy))) not in AXES:
+        raise SvpError(f"'{text}' is not an axis: write X, Y, Z, -X, -Y or -Z (in a spreadsheet, Y- is the same as -Y)")
+    return axis
