@@ -21,11 +21,11 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def orientation(assets: Assets) -> None:
     """Each held-out shared vehicle is turned twice."""
-    folder, rng, shared = fresh("orientation"), np.random.default_rng(0), sorted(assets.glob("cad/cars/*.blend"))
+    folder, rng, shared = fresh("orientation"), np.random.default_rng(1), sorted(assets.glob("cad/cars/*.blend"))
     groups = {
         "trained on": [path for path in shared if path.stem not in HELD_OUT],
         "held out": [path for path in shared if path.stem in HELD_OUT] * 2,
-        "newly generated": generate_fleet(folder / "generated", 9, seed=7),
+        "newly generated": generate_fleet(folder / "generated", 9, seed=8),
     }
     truths, jobs = {}, []
     for group, paths in groups.items():

@@ -21,8 +21,8 @@ FIRST_LOOK, SECOND_LOOK = np.arange(22.5, 360, 90), np.arange(22.5, 360, 45)
 AZIMUTH_TOLERANCE, LEVEL_TOLERANCE = 22, 18
 # Scores are the mean probability of the expected viewpoint. Below the first, it is some other kind of object.
 RECOGNISED, CONVINCING = 0.45, 0.6
-# How many times the runner-up's score the best must be. The file's own axes need less.
-LEAD, OWN_AXES_LEAD = 2.5, 1.3
+# How many times the runner-up's odds the best's must be, with no score taken as surer than CERTAIN.
+LEAD, OWN_AXES_LEAD, CERTAIN = 7, 2, 0.95
 
 # Given how the model is lit, how it is supposed to stand, and an azimuth.
 Probe = Callable[[Orientation, Orientation, float], tuple[Image.Image, Box]]
@@ -62,8 +62,12 @@ def recognise(model: Path, proposals: Sequence[Orientation], probe: Probe) -> De
     if scores[best] < RECOGNISED and model == SHIPPED_MODEL:
         return Decision(Orientation(), Basis.UNRECOGNISED, round(scores[best], 2))
     least, lead = (RECOGNISED, OWN_AXES_LEAD) if best == Orientation() else (CONVINCING, LEAD)
-    sure = scores[best] >= max(least, lead * scores[runner_up])
+    sure = scores[best] >= least and _odds(scores[best]) >= lead * _odds(scores[runner_up])
     return Decision(best, Basis.RECOGNISED if sure else Basis.DOUBTFUL, round(scores[best], 2))
+
+
+def _odds(score: float) -> float:
+    return 1 / (1 - min(score, CERTAIN)) - 1
 
 
 class _Judge:

@@ -71,12 +71,12 @@ class Studio:
             Camera.framing(self.upright(orientation)[1], *at, PROBE_DISTANCE, CHECK_SIZE) for at in CHECKED_VIEWS
         ]
         views = np.array([[self._quick_view(kind, orientation, camera) for camera in cameras] for kind in Engine])
-        masks = views[..., 3] > 0
-        overlap = masks.all(axis=0).sum() / max(masks.any(axis=0).sum(), 1)
         drawn, traced = (
             np.array([cv2.resize(view, CHECK_CELLS, interpolation=cv2.INTER_AREA) for view in own], float)
             for own in views
         )
+        # Compared in coarse cells, as the engines blur thin parts differently.
+        overlap = np.minimum(drawn, traced)[..., 3].sum() / max(np.maximum(drawn, traced)[..., 3].sum(), 1)
         difference = 255 * np.abs(drawn - traced)[..., :3].max(axis=-1).sum() / max(traced[..., 3].sum(), 1)
         return bool(overlap >= LEAST_OVERLAP and difference <= MOST_DIFFERENCE)
 
