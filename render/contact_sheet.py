@@ -48,7 +48,7 @@ def _row(shards: Sequence[Shard]) -> Iterator[tuple[Image.Image, str]]:
         [(picture, _)] = shard.pictures([row], backdrop=225)
         if keypoints := shard.keypoints():
             picture = _marked(picture.convert("RGB"), keypoints, row)
-        yield picture, f"az {azimuths[best]:.0f}°  el {elevations[best]:.0f}°  {shard.header.cad}"
+        yield picture, f"az {round(azimuths[best]) % 360}°  el {round(elevations[best])}°  {shard.header.cad}"
 
 
 def _marked(picture: Image.Image, keypoints: ViewKeypoints, row: int) -> Image.Image:

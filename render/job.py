@@ -112,8 +112,8 @@ def _run(tasks: Sequence[ShardTask], folder: Path, crew: Workers) -> dict[str, s
 
     def finished(task: ShardTask, cause: str | None) -> None:
         left[task.header.cad] -= 1
-        if cause:
-            failures.setdefault(task.header.cad, cause)
+        if cause or not task.target.exists():
+            failures[task.header.cad] = cause or failures.get(task.header.cad, "it was interrupted; run again")
         if not left[task.header.cad]:
             task.prepared.unlink(missing_ok=True)
 

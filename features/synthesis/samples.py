@@ -22,7 +22,7 @@ from viewpoint.labels import Label
 # The object is staged this much larger than the crop, so that the crop's own resampling sets its sharpness.
 OVERSIZE = 1.35
 LARGEST_OBJECT = 256
-LOW_RESOLUTION_SHARE, FEWEST_PIXELS_HIGH = 0.45, 21
+LOW_RESOLUTION_SHARE, FEWEST_PIXELS = 0.45, 21
 MASK_SIZE = 32
 # From higher than this, a picture that is upside down is just another view.
 STEEP = 25
@@ -75,8 +75,8 @@ class Synthesiser:
         tilt *= 0.2 if occluded and rng.random() < 0.7 else 1  # streets are mostly filmed by level cameras
         scale = 1.0
         if rng.random() < LOW_RESOLUTION_SHARE + (0.2 if occluded else -0.15):
-            height = self._side * view.box.height / max(view.box.width, view.box.height)
-            scale = min(max(FEWEST_PIXELS_HIGH / height, 0.2), 1) ** rng.uniform(0.3, 1)
+            across = self._side * min(view.box.width, view.box.height) / max(view.box.width, view.box.height)
+            scale = min(max(FEWEST_PIXELS / across, 0.2), 1) ** rng.uniform(0.3, 1)
         staged = min(1.7 * scale, 1)  # a small photo needs no large scene
         scene, edited = rolled(self._stagehand.stage(view, self._side * staged, occluded, rng), tilt, rng)
         box, bare = (edited, True) if edited else object_box(scene, rng)
@@ -99,7 +99,7 @@ class Synthesiser:
 
     def _unlabelled(self, picture: Floats, box: Box, cad: str, rng: np.random.Generator) -> Sample:
         box, mask = _within(box, picture), np.zeros((MASK_SIZE, MASK_SIZE), np.float32)
-        scale = min(FEWEST_PIXELS_HIGH / box.height, 1) ** (rng.random() * (rng.random() < 0.4))
+        scale = min(FEWEST_PIXELS / box.height, 1) ** (rng.random() * (rng.random() < 0.4))
         crop = self._shoot(picture, box, rng.random() < 0.6, scale, rng)
         return Sample(crop, _aspect(box, rng), False, np.array(UNKNOWN), mask, self._no_keypoints(), cad)
 

@@ -1,7 +1,7 @@
 """The optimisation, within its budget, with checkpoints."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -75,7 +75,7 @@ class Trainer:
         with progress_bar("Training", STEPS) as advance:
             advance(shown := int(STEPS * self.progress))
             origin = time.monotonic() - self.seconds
-            for batch, categories in loader:
+            for batch, categories in _plain_errors(loader):
                 self.step(batch, categories)
                 self.seconds = time.monotonic() - origin
                 advance(-shown + (shown := int(STEPS * self.progress)))
@@ -131,3 +131,10 @@ class Trainer:
         self._optimiser.load_state_dict(state["optimiser"])
         self.seconds, self.samples = state["seconds"], state["samples"]
         log.info("Resuming after %s samples, %.0f%% of the budget", f"{self.samples:,}", 100 * self.progress)
+
+
+def _plain_errors(loader: DataLoader) -> Iterator[Any]:
+    try:
+        yield from loader
+    except SvpError as error:  # a loader wraps its worker's error in a traceback
+        raise SvpError(str(error).rpartition("SvpError: ")[2].strip()) from error

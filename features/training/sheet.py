@@ -23,5 +23,5 @@ def _cell(sample: Sample, keypoints: Sequence[str]) -> tuple[Image.Image, str]:
     for name, (x, y, visible) in zip(keypoints, sample.keypoints.tolist(), strict=True):
         if visible == 1:
             ImageDraw.Draw(picture).circle((x * CELL, y * CELL), 2, side_colour(name))
-    caption = "az {:.0f} el {:.0f} tilt {:.0f}".format(*sample.angles) if sample.present else "no object"
+    caption = "az {:.0f} el {:z.0f} tilt {:z.0f}".format(*sample.angles) if sample.present else "no object"
     return picture, caption.replace("nan", "?")

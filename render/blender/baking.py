@@ -158,7 +158,7 @@ def _bake(targets: dict[Any, Any], swaps: list[tuple[Any, Any, Any]], layer: int
     for socket, *sources in swaps:
         socket.id_data.links.new(sources[layer], socket)
     scene = bpy.context.scene
-    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 4, False
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 10, False
     for material, image in targets.items():
         material.cycles.emission_sampling = "NONE"
         image.pixels.foreach_set(np.zeros(len(image.pixels), np.float32))
