@@ -24,7 +24,7 @@ app = typer.Typer(add_completion=False)
 
 
 @app.command()
-def ingredients(assets: Assets, samples: Annotated[int, typer.Option()] = 2000) -> None:
+def ingredients(assets: Assets, samples: Annotated[int, typer.Option()] = 4000) -> None:
     whole = TrainingSettings(samples=samples, backgrounds=VEHICLES / "backgrounds", bank=("saloon-0-000",))
     runs = {"everything": whole} | {f"no {part}": replace(whole, without=(part,)) for part in Ingredient}
     for name, settings in runs.items():

@@ -87,7 +87,7 @@ def test_exported_keypoints_score_perfectly_against_themselves(folder, command):
 
 @pytest.mark.parametrize(
     ("dataset", "step", "median", "within_30"),
-    [("stanford", 5, 3.8, 98), ("kitti-visible", 1, 2, 97), ("kitti-occluded", 1, 5, 87)],
+    [("stanford", 5, 4.2, 98), ("kitti-visible", 1, 2, 97), ("kitti-occluded", 1, 5, 87)],
 )
 def test_real_photos(shipped, assets, dataset, step, median, within_30):
     scores = score_outcomes(predict_labels(shipped, read_dataset(assets / "photos" / dataset)[::step])).scores

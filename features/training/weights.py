@@ -56,7 +56,11 @@ def stored_parameters(encoder: bytes) -> dict[str, torch.Tensor]:
     def read(name: str) -> np.ndarray:
         if f"{name}_quantized" in tensors:
             return (read(f"{name}_quantized") - read(f"{name}_zero_point")) * read(f"{name}_scale")
-        return numpy_helper.to_array(tensors.get(f"{name}_half") or tensors[name]).astype(np.float32)
+        if stored := tensors.get(f"{name}_half") or tensors.get(name):
+            return numpy_helper.to_array(stored).astype(np.float32)
+        if name.endswith("_Transposed"):
+            raise KeyError(name)
+        return read(f"{name}_Transposed").T  # the quantiser turns the weights of Gemm nodes, and renames them
 
     return {
         name: torch.from_numpy(read(stored).T if turned else read(stored)) for name, (stored, turned) in places.items()

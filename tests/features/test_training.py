@@ -81,7 +81,7 @@ def test_a_model_file_gives_back_its_weights(trained, photo):
 
 
 def test_the_command_carries_on_from_the_shipped_model(random_shards, photo, command, tmp_path):
-    arguments = random_shards[0].path.parent, tmp_path / "mine.h5", "--from", "shipped", "--minutes", 0.05
+    arguments = random_shards[0].path.parent, tmp_path / "mine.h5", "--from", "shipped", "--minutes", 0.1
     result = command("features.training", *arguments, "--bank", "saloon*")
     assert result.returncode == 0
     assert "held-out models: median azimuth error" in result.stdout
