@@ -23,7 +23,11 @@ AZIMUTH_TOLERANCE, LEVEL_TOLERANCE = 22, 18
 RECOGNISED, CONVINCING = 0.45, 0.6
 # How many times the runner-up's odds the best's must be, with no score taken as surer than CERTAIN.
 LEAD, OWN_AXES_LEAD, CERTAIN = 7, 2, 0.95
+# A frozen model sees an object in any pose, but an upright one is more like its bank: a score falls by e for this gap.
+LIKENESS_STEP = 0.03
 
+# The mean probability of the expected viewpoints, and the mean similarity to a frozen model's bank.
+Verdict = tuple[float, float]
 # Given how the model is lit, how it is supposed to stand, and an azimuth.
 Probe = Callable[[Orientation, Orientation, float], tuple[Image.Image, Box]]
 
@@ -53,17 +57,24 @@ def check_recogniser(path: Path) -> None:
 
 def recognise(model: Path, proposals: Sequence[Orientation], probe: Probe) -> Decision:
     judge = _Judge(Predictor.load(model), probe)
-    scores = {own: judge.score(Orientation(), own, FIRST_LOOK) for own in proposals}
-    best = max(scores, key=scores.__getitem__)
+    verdicts = {own: judge.verdict(Orientation(), own, FIRST_LOOK) for own in proposals}
+    best = max(scores := _scores(verdicts), key=scores.__getitem__)
     # Look again, with the light from above, at what the first look cannot tell apart as well.
     lit = Orientation() if best.up == "Z" else best
-    scores |= {own: judge.score(lit, own, SECOND_LOOK) for own in proposals if own.up == best.up}
+    scores = _scores(verdicts | {own: judge.verdict(lit, own, SECOND_LOOK) for own in proposals if own.up == best.up})
     best, runner_up = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     if scores[best] < RECOGNISED and model == SHIPPED_MODEL:
         return Decision(Orientation(), Basis.UNRECOGNISED, round(scores[best], 2))
     least, lead = (RECOGNISED, OWN_AXES_LEAD) if best == Orientation() else (CONVINCING, LEAD)
     sure = scores[best] >= least and _odds(scores[best]) >= lead * _odds(scores[runner_up])
     return Decision(best, Basis.RECOGNISED if sure else Basis.DOUBTFUL, round(scores[best], 2))
+
+
+def _scores(verdicts: dict[Orientation, Verdict]) -> dict[Orientation, float]:
+    best = max(likeness for _, likeness in verdicts.values())
+    return {
+        own: float(share * np.exp((likeness - best) / LIKENESS_STEP)) for own, (share, likeness) in verdicts.items()
+    }
 
 
 def _odds(score: float) -> float:
@@ -73,19 +84,21 @@ def _odds(score: float) -> float:
 class _Judge:
     def __init__(self, predictor: Predictor, probe: Probe) -> None:
         self._predictor, self._probe = predictor, probe
-        self._seen: dict[tuple[Orientation, bytes], np.ndarray] = {}
+        self._seen: dict[tuple[Orientation, bytes], tuple[np.ndarray, float]] = {}
 
-    def score(self, lit: Orientation, supposed: Orientation, azimuths: np.ndarray) -> float:
+    def verdict(self, lit: Orientation, supposed: Orientation, azimuths: np.ndarray) -> Verdict:
         near = angle_error(DEGREES, azimuths[:, None]) <= AZIMUTH_TOLERANCE
-        return float(np.mean(np.sum([self._see(lit, supposed, azimuth) for azimuth in azimuths] * near, axis=1)))
+        shares, likenesses = zip(*(self._see(lit, supposed, azimuth) for azimuth in azimuths), strict=True)
+        return float(np.mean(np.sum(shares * near, axis=1))), float(np.mean(likenesses))
 
-    def _see(self, lit: Orientation, supposed: Orientation, azimuth: float) -> np.ndarray:
-        """The probability of an upright object at each azimuth. Proposals with one up axis share their views."""
+    def _see(self, lit: Orientation, supposed: Orientation, azimuth: float) -> tuple[np.ndarray, float]:
+        """The probability of an upright object at each azimuth, and the likeness. Proposals share views."""
         key = lit, np.rint(1000 * viewpoint_to_rotation(azimuth, ELEVATION) @ supposed.matrix).astype(int).tobytes()
         if key not in self._seen:
             predictor, (picture, box) = self._predictor, self._probe(lit, supposed, azimuth)
             outputs = predictor.encoder(1)(predictor.model.description.crop(picture, box), box.width / box.height)
             belief = predictor.believe(outputs, predictor.similarities([outputs])[0])
             level = max(abs(belief.elevation - ELEVATION), abs(belief.tilt or 0)) <= LEVEL_TOLERANCE
-            self._seen[key] = belief.distribution * predictor.model.calibration.probabilities(belief)[0] * level
+            presence, _ = predictor.model.calibration.probabilities(belief)
+            self._seen[key] = belief.distribution * presence * level, belief.objectness if belief.tilt is None else 0
         return self._seen[key]
