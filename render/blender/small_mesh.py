@@ -26,7 +26,11 @@ def make_small_mesh(surface: Surface) -> Mesh:
     tones = linear_to_srgb(colours[:, :3] @ LUMA * np.where(colours[:, 3] < OPAQUE, 0.1, 1))
     points = surface.positions[present].reshape(-1, 3)
     first, place = weld(points)
-    return Mesh(points[first], place.reshape(-1, 3), np.rint(tones[present] * 255).astype(np.uint8))
+    # Blender's decimation lists the same faces in another order from run to run.
+    faces = place.reshape(-1, 3)
+    faces = np.take_along_axis(faces, (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
+    order = np.lexsort((tones[present], *faces.T[::-1]))
+    return Mesh(points[first], faces[order], np.rint(tones[present][order] * 255).astype(np.uint8))
 
 
 def _decimated(surface: Surface) -> Surface:
