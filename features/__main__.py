@@ -10,21 +10,25 @@ from predict.predictor import DEFAULT_MODEL
 from render.__main__ import SchedulerOption
 from viewpoint.terminal import log, run_command
 
+ModelArgument = Annotated[Path, typer.Argument(help="The model file to write.")]
+WeightsOption = Annotated[Path | None, typer.Option(help="A local weights file instead of a download.")]
+DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
 def features(
     renders: Annotated[Path, typer.Argument(help="A folder of rendered shards.")] = Path("data/renders"),
-    model: Annotated[Path, typer.Argument(help="The model file to write.")] = DEFAULT_MODEL,
+    model: ModelArgument = DEFAULT_MODEL,
     backbone: Annotated[str, typer.Option(help="dinov2, alexnet, vgg16, hog or a timm model.")] = Recipe.backbone,
     layer: Annotated[str | None, typer.Option(help="pool5, fc6 or fc7, for alexnet and vgg16.")] = None,
     dimensions: Annotated[
         int | None,
         typer.Option(help="Reduce the bank to this many; 0 for no reduction.", show_default="the backbone's"),
     ] = None,
-    weights: Annotated[Path | None, typer.Option(help="A local weights file instead of a download.")] = None,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    weights: WeightsOption = None,
+    device: DeviceOption = "auto",
     scheduler: SchedulerOption = None,
 ) -> None:
     """Encode renders into a model. An interrupted build resumes, and a rebuild encodes only new renders."""

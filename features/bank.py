@@ -22,22 +22,21 @@ class Bank:
     def __init__(self, shards: Sequence[Shard], encoder: PieceEncoder, dimensions: int, crew: Workers) -> None:
         self._encoder, self._cache, self._crew = encoder, encoder.cache, crew
         self._pieces = [split(shard) for shard in shards]
-        self._suffix = ""
         self.views_encoded = 0
         self.reduction: Floats | None = None
         pieces = [piece for own in self._pieces for piece in own]
         self.cached_names: list[str] = []
         if dimensions:
             self.reduction = self._reduction(pieces, dimensions)
-            self._suffix = "-" + digest(self.reduction.tobytes())
-            self._encoder = replace(encoder, reduction=f"reduction-{dimensions}", suffix=self._suffix)
+            suffix = "-" + digest(self.reduction.tobytes())
+            self._encoder = replace(encoder, reduction=f"reduction-{dimensions}", suffix=suffix)
         self._encode("Encoding", pieces)
-        self.cached_names += [piece.name + self._suffix for piece in pieces]
+        self.cached_names += [piece.name + self._encoder.suffix for piece in pieces]
 
     def blocks(self) -> Iterator[Floats]:
         """The unit rows of each shard, in the order of its views."""
         for pieces in self._pieces:
-            parts = [self._cache[piece.name + self._suffix] for piece in pieces]
+            parts = [self._cache[piece.name + self._encoder.suffix] for piece in pieces]
             block = np.empty((sum(map(len, parts)), parts[0].shape[1]), np.float32)
             for piece, part in zip(pieces, parts, strict=True):
                 block[piece.rows] = to_bank_space(part, None)
@@ -57,7 +56,7 @@ class Bank:
         return reduction
 
     def _encode(self, title: str, pieces: list[Piece]) -> None:
-        pending = [piece for piece in pieces if self._cache.load(piece.name + self._suffix) is None]
+        pending = [piece for piece in pieces if self._cache.load(piece.name + self._encoder.suffix) is None]
         sizes = [len(piece.rows) if self._cache.load(piece.name) is None else 0 for piece in pending]
         threads = torch.get_num_threads()
         torch.set_num_threads(max(1, threads // max(1, min(self._crew.count, len(pending)))))

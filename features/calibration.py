@@ -6,7 +6,7 @@ import numpy as np
 
 from features.synthesis.samples import Sample, Synthesiser
 from predict.belief import TOLERANCE, Belief
-from predict.confidence import Calibration, evidence
+from predict.confidence import Calibration, evidence, logistic
 from predict.encoder import Outputs
 from predict.predictor import Predictor
 from viewpoint.angles import Floats, angle_error
@@ -52,7 +52,7 @@ def fit_logistic(clues: Floats, outcomes: np.ndarray) -> tuple[float, ...]:
     inputs = np.c_[(clues - mean) / spread, np.ones(len(clues))]
     weights = np.zeros(inputs.shape[1])
     for _ in range(30):
-        chances = (1 + np.tanh(inputs @ weights / 2)) / 2
+        chances = logistic(inputs @ weights)
         curvature = inputs.T * (chances * (1 - chances)) @ inputs + RIDGE * np.eye(len(weights))
         weights += np.linalg.solve(curvature, inputs.T @ (outcomes - chances) - RIDGE * weights)
     slopes = weights[:-1] / spread

@@ -55,6 +55,6 @@ def _reported(
         for label in labels:
             result = SvpError(label.problem) if label.problem else next(results)
             if isinstance(result, SvpError):
-                log.error("%s: %s", ": ".join(filter(None, (label.place, label.image))), result)
+                log.error("%s", label.complaint(result))
             advance(1)
             yield label, result

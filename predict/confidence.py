@@ -4,7 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from predict.belief import Belief
+from viewpoint.angles import Floats
 
 
 @dataclass(frozen=True)
@@ -16,12 +20,13 @@ class Calibration:
 
     def probabilities(self, belief: Belief) -> tuple[float, float]:
         """That there is a whole object, and that there is one and its azimuth is right."""
-        clues = evidence(belief)
-        present, right = (
-            (1 + math.tanh(sum(weight * clue for weight, clue in zip(weights, clues, strict=True)) / 2)) / 2
-            for weights in (self.presence, self.correctness)
-        )
+        present, right = logistic(np.array([self.presence, self.correctness]) @ evidence(belief)).tolist()
         return present, present * right
+
+
+def logistic(logits: ArrayLike) -> Floats:
+    """Through tanh, which cannot overflow."""
+    return (1 + np.tanh(np.divide(logits, 2))) / 2
 
 
 def evidence(belief: Belief) -> tuple[float, float, float]:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from predict.belief import Belief
+from predict.confidence import logistic
 from predict.encoder import Outputs
 from viewpoint.angles import Floats, angle_error
 from viewpoint.boxes import Box
@@ -57,7 +58,7 @@ def locate(maps: Floats, visibility: Floats, names: list[str], window: Box) -> d
     mass = near.sum(axis=(1, 2))
     xs = window.x1 + near.sum(axis=1) @ (cells + 0.5) / mass / side * window.width
     ys = window.y1 + near.sum(axis=2) @ (cells + 0.5) / mass / side * window.height
-    shows = (1 + np.tanh(visibility / 2)) / 2
+    shows = logistic(visibility)
     scores = (shows * mass / odds.sum(axis=(1, 2))).clip(0, 1)
     return dict(
         zip(names, map(Keypoint, xs.tolist(), ys.tolist(), (shows > 0.5).tolist(), scores.tolist()), strict=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewpoint.angles import Floats
+from viewpoint.angles import Floats, turn_about_z
 from viewpoint.errors import SvpError
 from viewpoint.table import Row, read_table
 
@@ -30,9 +30,8 @@ class Orientation:
     @property
     def matrix(self) -> Floats:
         """The rotation that stands it Z up with its nose to -Y."""
-        back, up, angle = -AXES[self.front], AXES[self.up], np.radians(self.turn)
-        turn = np.array([[np.cos(angle), -np.sin(angle), 0], [np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
-        return turn @ [np.cross(back, up), back, up]
+        back, up = -AXES[self.front], AXES[self.up]
+        return turn_about_z(self.turn) @ [np.cross(back, up), back, up]
 
     def __str__(self) -> str:
         return f"up {self.up}, front {self.front}" + (f", turn {self.turn:g}°" if self.turn else "")

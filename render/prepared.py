@@ -1,7 +1,7 @@
 """What is worked out once for a model and shared by its shards, through a file that goes when they are done."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ class Prepared:
 
     def save(self, path: Path) -> None:
         materials = self.surface.materials
-        arrays = {f"{part}{n}": asdict(own)[part] for n, own in enumerate(materials) for part in ("colour", "finish")}
+        arrays = {f"{part}{n}": getattr(own, part) for n, own in enumerate(materials) for part in ("colour", "finish")}
         facts = json.dumps([[own.name for own in materials], self.keypoints, self.linked_sha256, self.findings])
         with atomic_path(path) as partial, partial.open("wb") as file:
             np.savez(file, corners=self.surface.corners, ids=self.surface.material_ids, facts=facts, **arrays)

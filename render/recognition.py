@@ -16,7 +16,7 @@ from viewpoint.angles import angle_error, viewpoint_to_rotation
 from viewpoint.boxes import Box
 
 ELEVATION = 12.0
-# No mirror image of these is one of them, so a model that is upside down cannot pass.
+# Azimuths of the probes. A quarter turn maps each set to itself, so proposals with one up axis share their views.
 FIRST_LOOK, SECOND_LOOK = np.arange(22.5, 360, 90), np.arange(22.5, 360, 45)
 AZIMUTH_TOLERANCE, LEVEL_TOLERANCE = 22, 18
 # Scores are the mean probability of the expected viewpoint. Below the first, it is some other kind of object.

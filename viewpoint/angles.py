@@ -22,9 +22,14 @@ def angle_error(angle: ArrayLike, reference: ArrayLike) -> Floats:
 
 def viewpoint_to_rotation(azimuth: float, elevation: float, tilt: float = 0.0) -> Floats:
     """The (3, 3) rotation from the object's frame to the camera's, which looks down its -z with y up."""
-    a, e, t = np.radians([azimuth, elevation, tilt])
+    a, e = np.radians([azimuth, elevation])
     right = [np.cos(a), np.sin(a), 0.0]
     up = [-np.sin(e) * np.sin(a), np.sin(e) * np.cos(a), np.cos(e)]
     back = [np.cos(e) * np.sin(a), -np.cos(e) * np.cos(a), np.sin(e)]
-    roll = np.array([[np.cos(t), -np.sin(t), 0], [np.sin(t), np.cos(t), 0], [0, 0, 1]])
-    return roll @ [right, up, back]
+    return turn_about_z(tilt) @ [right, up, back]
+
+
+def turn_about_z(degrees: float) -> Floats:
+    """The (3, 3) rotation, anticlockwise as seen from +Z."""
+    angle = np.radians(degrees)
+    return np.array([[np.cos(angle), -np.sin(angle), 0], [np.sin(angle), np.cos(angle), 0], [0, 0, 1]])

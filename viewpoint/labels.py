@@ -21,6 +21,10 @@ class Label:
     problem: str | None = None  # why the row cannot be used
     category: str = ""
 
+    def complaint(self, cause: object) -> str:
+        """A message that names the row and its picture."""
+        return ": ".join(filter(None, (self.place, self.image, str(cause))))
+
 
 def read_labels(path: Path | str, with_angles: bool = False) -> list[Label]:
     """One label a row, in order. A bad row comes back with its `problem`; a bad file raises SvpError.

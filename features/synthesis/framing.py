@@ -50,12 +50,13 @@ def object_box(scene: Scene, rng: np.random.Generator) -> tuple[Box, bool]:
     if scene.cover.any() and rng.random() < 0.15:  # a detector boxes only what it sees
         box = _extent(scene.shown) or box
     outwards = rng.normal(0.005, 0.015 if kind < 0.55 else 0.055, 4)
+    truncated = 0.84 < kind <= 0.93
     if kind > 0.93:
         outwards += rng.uniform(0, 0.22, 4)
-    elif truncated := kind > 0.84:
+    elif truncated:
         outwards[rng.choice(4, p=[0.38, 0.06, 0.38, 0.18])] -= rng.uniform(0.1, 0.4)
     moved = Box(*(box + outwards * (-1, -1, 1, 1) * ([box.width, box.height] * 2)))
-    return moved, (kind <= 0.93 and truncated) or rng.random() < 0.5
+    return moved, truncated or rng.random() < 0.5
 
 
 def close_up_box(scene: Scene, rng: np.random.Generator) -> Box:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from features.__main__ import DeviceOption, ModelArgument, WeightsOption
 from features.training.settings import DEFAULT_MINUTES, Ingredient, TrainingSettings
 from predict.predictor import DEFAULT_MODEL, SHIPPED_MODEL
 from viewpoint.terminal import log, run_command
@@ -15,9 +16,9 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def train(
     renders: Annotated[Path, typer.Argument(help="A folder of random renders.")] = Path("data/renders"),
-    model: Annotated[Path, typer.Argument(help="The model file to write.")] = DEFAULT_MODEL,
+    model: ModelArgument = DEFAULT_MODEL,
     backbone: Annotated[str, typer.Option(help="dinov2, alexnet, vgg16 or a timm model.")] = TrainingSettings.backbone,
-    weights: Annotated[Path | None, typer.Option(help="A local weights file instead of a download.")] = None,
+    weights: WeightsOption = None,
     size: Annotated[int, typer.Option(help="Of the crop, in pixels.")] = TrainingSettings.size,
     start: Annotated[Path | None, typer.Option("--from", help="Carry on from this model file, or 'shipped'.")] = None,
     minutes: Annotated[float | None, typer.Option(help="The time budget.", show_default=f"{DEFAULT_MINUTES:g}")] = None,
@@ -29,7 +30,7 @@ def train(
     photos: Annotated[Path | None, typer.Option(help="A labels.csv of real photos to mix in.")] = None,
     without: Annotated[list[Ingredient] | None, typer.Option(case_sensitive=False, help="Leave this out.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    device: DeviceOption = "auto",
 ) -> None:
     """Fine-tune a backbone on renders that are made to look like photos. A stopped run resumes."""
     settings = TrainingSettings(

@@ -63,7 +63,7 @@ def _readable(labels: list[Label]) -> list[Label]:
                 raise SvpError(label.problem)
             Photo.load(label.path).checked_box(label.box)
         except SvpError as error:
-            return ": ".join(filter(None, (label.place, label.image, str(error))))
+            return label.complaint(error)
         return None
 
     if problems := [found for found in map_in_order(problem, labels, core_count()) if found]:

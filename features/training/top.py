@@ -18,7 +18,6 @@ class Top(nn.Module):
 
     def __init__(self, channels: int, side: int, keypoints: int) -> None:
         super().__init__()
-        self.side = side
         self.normalise = nn.LayerNorm(channels)
         # For each place: whether it shows the object, and its own guess at the azimuth's cosine and sine.
         self.places = nn.Linear(channels, 3)
