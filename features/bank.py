@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from features.cache import digest
 from features.encoding import PieceEncoder
@@ -58,10 +57,5 @@ class Bank:
     def _encode(self, title: str, pieces: list[Piece]) -> None:
         pending = [piece for piece in pieces if self._cache.load(piece.name + self._encoder.suffix) is None]
         sizes = [len(piece.rows) if self._cache.load(piece.name) is None else 0 for piece in pending]
-        threads = torch.get_num_threads()
-        torch.set_num_threads(max(1, threads // max(1, min(self._crew.count, len(pending)))))
-        try:
-            self._crew.run(title, self._encoder.encode, pending, sizes)
-        finally:
-            torch.set_num_threads(threads)
+        self._crew.run(title, self._encoder.encode, pending, sizes)
         self.views_encoded += sum(sizes)

@@ -27,12 +27,14 @@ from render.shard import Shard, panorama_paths, read_shards
 from viewpoint.atomic import atomic_path, sole_writer
 from viewpoint.crop import Crop
 from viewpoint.errors import SvpError
+from viewpoint.parallel import core_count
 from viewpoint.terminal import log
 from viewpoint.workers import start_workers
 
 # A frozen network is tried on easier photos than a trained one learns from.
 TRIAL_MIX = Mix(empty=0.12, close_ups=0.12, overturned=0, occluded=0.15, tilted=False)
 TRIAL_LIMITS, MOST_TRIAL_SHARDS = (48, 384), 64
+GPU_READERS = 4
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,12 @@ def build_model(
     folder = cache_folder(model)
     backbone = load_backbone(recipe)
     recipe, weights = replace(recipe, weights=recipe.weights and recipe.weights.absolute()), weights_digest(backbone)
-    log.info(
-        "Backbone: %s, layer %s, on %s", recipe.backbone, backbone.layer, "Dask's workers" if scheduler else chosen
-    )
+    place = "Dask's workers" if scheduler else chosen if chosen.is_gpu else "CPU (ONNX Runtime)"
+    log.info("Backbone: %s, layer %s, on %s", recipe.backbone, backbone.layer, place)
     crop = Crop(backbone.size, grey=not all(shard.header.settings["colour"] for shard in shards))
     identity = {"backbone": recipe.backbone.lower(), "layer": backbone.layer, "weights": weights}
-    with sole_writer(folder), start_workers(chosen.workers, scheduler) as crew:
+    threads = min(core_count(), GPU_READERS) if chosen.is_gpu else core_count()
+    with sole_writer(folder), start_workers(threads, scheduler) as crew:
         cache = Cache(folder.absolute(), digest(json.dumps([identity, asdict(crop)])))
         # First, so that a backbone that cannot be exported fails before hours of encoding.
         if cache.load("encoder") is None:

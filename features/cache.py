@@ -1,6 +1,7 @@
 """The folder beside a model that lets a build resume, and lets a rebuild encode only what is new."""
 
 import hashlib
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,12 @@ def cache_folder(model: Path) -> Path:
     return folder
 
 
+@dataclass(frozen=True)
 class Cache:
-    """Named arrays. `key` stands for everything that they depend on but their names."""
+    """Named arrays."""
 
-    def __init__(self, folder: Path, key: str) -> None:
-        self.folder, self._key = folder, key
+    folder: Path
+    key: str  # stands for everything that they depend on but their names
 
     def load(self, name: str) -> np.ndarray | None:
         """Memory-mapped; None if it is absent or damaged."""
@@ -45,4 +47,4 @@ class Cache:
             path.unlink()
 
     def _path(self, name: str) -> Path:
-        return self.folder / f"{self._key}-{name}.npy"
+        return self.folder / f"{self.key}-{name}.npy"

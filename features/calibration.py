@@ -30,10 +30,10 @@ def run_trials(predictor: Predictor, synthesiser: Synthesiser, count: int) -> li
     trials = []
     with progress_bar("Calibrating", count) as advance:
         for sample, outputs in map_in_order(encode, range(count), core_count()):
-            [similarities] = predictor.similarities([outputs])
+            [scan] = predictor.bank.exhaustive(predictor.queries([outputs]))
             if not (own := predictor.labels["cad"] == numbers.get(sample.cad)).all():
-                similarities[own] = -2
-            trials.append((sample, predictor.believe(outputs, similarities)))
+                scan.similarities[own] = -2
+            trials.append((sample, predictor.believe(outputs, scan)))
             advance(1)
     return trials
 

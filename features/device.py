@@ -1,16 +1,15 @@
-"""Where a backbone runs, and in which precision."""
+"""Where torch runs, and in which precision."""
 
-import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
-import numpy as np
 import torch
 
-from features.backbones import Backbone
-from viewpoint.angles import Floats
-from viewpoint.crop import Pixels
 from viewpoint.errors import SvpError
-from viewpoint.parallel import core_count
+from viewpoint.parallel import gpu_number
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -18,31 +17,37 @@ class Device:
     name: str
     target: torch.device
     precision: torch.dtype
-    batch_size: int
-    workers: int  # threads, each of which reads, crops and encodes
 
     @classmethod
     def choose(cls, wanted: str = "auto") -> "Device":
         """`wanted` is auto, cpu, cuda or cuda:N. A GPU that is asked for and absent is an error."""
-        wanted = wanted.lower()
-        if wanted == "cpu" or (wanted == "auto" and not torch.cuda.is_available()):
+        if wanted.lower() == "auto":
+            wanted = "cuda" if torch.cuda.is_available() else "cpu"
+        if (index := gpu_number(wanted)) is None:
             # Without these instructions bfloat16 is emulated, and several times slower than float32.
             native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-            # Small batches on one thread each stay in the cache, which beats sharing out a large one.
-            return cls("CPU", torch.device("cpu"), torch.bfloat16 if native else torch.float32, 4, core_count())
-        if not (found := re.fullmatch(r"auto|cuda(?::(\d+))?", wanted)):
-            raise SvpError(f"no device is named '{wanted}': choose auto, cpu, cuda or cuda:N")
-        if (index := int(found[1] or 0)) >= torch.cuda.device_count():
+            return cls("CPU", torch.device("cpu"), torch.bfloat16 if native else torch.float32)
+        if index >= torch.cuda.device_count():
             raise SvpError(f"--device {wanted}: torch finds {torch.cuda.device_count()} CUDA GPUs here")
-        name = f"CUDA, {torch.cuda.get_device_name(index)}"
-        return cls(name, torch.device("cuda", index), torch.float16, 64, min(core_count(), 4))
+        return cls(f"CUDA, {torch.cuda.get_device_name(index)}", torch.device("cuda", index), torch.float16)
 
     def __str__(self) -> str:
         return f"{self.name} ({str(self.precision).removeprefix('torch.')})"
 
+    @property
+    def is_gpu(self) -> bool:
+        return self.target.type == "cuda"
+
     def mixed_precision(self) -> torch.autocast:
         return torch.autocast(self.target.type, self.precision, enabled=self.precision != torch.float32)
 
-    def embed(self, backbone: Backbone, crops: list[Pixels]) -> Floats:
-        with torch.inference_mode(), self.mixed_precision():
-            return np.asarray(backbone(torch.from_numpy(np.stack(crops)).to(self.target)).cpu())
+
+def in_parts(count: int, work: Callable[[list[slice]], Result]) -> Result:
+    """Do `work` on a batch of `count` as one slice, and again in smaller ones each time that memory runs out."""
+    size = count
+    while size:
+        try:
+            return work([slice(start, min(start + size, count)) for start in range(0, count, size)])
+        except torch.OutOfMemoryError:
+            size //= 2
+    raise SvpError("the GPU has too little free memory even for one picture; free some, or use --device cpu")

@@ -1,11 +1,13 @@
 """What a model makes of one crop: its angles, and a distribution over azimuth."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from predict.encoder import BIN_WIDTHS, BINS, Outputs
+from predict.search import Scan
 from viewpoint.angles import Floats, angle_error, signed_difference
 
 # An azimuth within this many degrees is right.
@@ -43,11 +45,12 @@ class Belief:
         return cls(azimuth, elevation, tilt, shares[0], float(outputs["presence"]))
 
     @classmethod
-    def from_bank(cls, similarities: Floats, labels: np.ndarray) -> "Belief":
+    def from_bank(cls, scan: Scan) -> "Belief":
         """The angles are a weighted mean of the renders round the nearest, so they can fall between renders."""
-        best = similarities.argmax()
+        similarities, labels, [best] = scan.similarities, scan.labels, scan.nearest(1)
         rows = np.flatnonzero(similarities > similarities[best] - 8 * TEMPERATURE)
         azimuths, weights = labels["azimuth"][rows], np.exp((similarities[rows] - similarities[best]) / TEMPERATURE)
+        weights[np.searchsorted(rows, scan.exact) :] *= scan.weight
         counts = np.bincount(np.rint(azimuths).astype(int) % BINS, weights, BINS)
         distribution = _blurred(counts, 4).clip(0)
         turns = signed_difference(azimuths, labels["azimuth"][best])
@@ -65,7 +68,8 @@ class Belief:
 def find_modes(distribution: Floats, answer: float) -> tuple[Mode, ...]:
     """The answer, then the distribution's other distinct peaks, likeliest first."""
     smooth, azimuths = _blurred(distribution, 7), [answer]
-    peaks = np.flatnonzero((smooth > np.roll(smooth, 1)) & (smooth >= np.roll(smooth, -1)) & (smooth > 1.05 / BINS))
+    rising = smooth > smooth[DEGREES - 1]
+    peaks = np.flatnonzero(rising & ~rising[DEGREES + 1 - BINS] & (smooth > 1.05 / BINS))
     for peak in peaks[np.argsort(-smooth[peaks])]:
         if angle_error(azimuths, peak).min() >= MODES_APART:
             azimuths.append(_mean_near(distribution, peak))
@@ -77,8 +81,12 @@ def find_modes(distribution: Floats, answer: float) -> tuple[Mode, ...]:
 
 def _blurred(values: np.ndarray, spread: float) -> Floats:
     """Round the circle, with a Gaussian of so many bins."""
-    gains = np.exp(-2 * (np.pi * spread / BINS * np.arange(BINS // 2 + 1)) ** 2)
-    return np.fft.irfft(np.fft.rfft(values) * gains)
+    return np.fft.irfft(np.fft.rfft(values) * _gains(spread))
+
+
+@cache
+def _gains(spread: float) -> Floats:
+    return np.exp(-2 * (np.pi * spread / BINS * np.arange(BINS // 2 + 1)) ** 2)
 
 
 def _mean_near(shares: Floats, peak: int) -> float:

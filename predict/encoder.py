@@ -1,8 +1,8 @@
 """Runs a model's encoder with ONNX Runtime. docs/formats.md lists its inputs and outputs."""
 
 import numpy as np
-import onnxruntime
 
+from predict.runtime import open_session
 from viewpoint.angles import Floats
 from viewpoint.crop import Pixels
 
@@ -16,12 +16,8 @@ Outputs = dict[str, Floats]
 class Encoder:
     """Safe to call from several threads."""
 
-    def __init__(self, onnx: bytes, threads: int = 1) -> None:
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4  # failures reach us as exceptions
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores to the search
-        self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+    def __init__(self, onnx: bytes, threads: int = 1, device: str = "cpu") -> None:
+        self._session = open_session(onnx, threads, device)
         self._names = [output.name for output in self._session.get_outputs()]
         self._trained = len(self._session.get_inputs()) > 1
 

@@ -5,7 +5,6 @@ Maps are (K, S, S) log-likelihoods over the crop, and places are shares of the c
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from predict.belief import Belief
@@ -32,6 +31,8 @@ class Keypoint(NamedTuple):
 
 def response_maps(outputs: Outputs) -> tuple[Floats, Floats]:
     """The coarse and the fine maps, at one size."""
+    import cv2  # slow to import, and needed for nothing else
+
     fine = outputs["fine"]
     return np.stack([cv2.resize(own, fine.shape[1:], interpolation=cv2.INTER_CUBIC) for own in outputs["coarse"]]), fine
 

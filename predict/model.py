@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 from predict.confidence import Calibration
+from predict.search import FEWEST_INDEXED_ROWS, Index, products
 from viewpoint.angles import Floats
 from viewpoint.crop import Crop
 from viewpoint.errors import SvpError
@@ -56,10 +57,11 @@ class Model:
             cads = [Cad(**cad) for cad in stored["cads"]]
             self.description = Description(**stored | {"crop": Crop(**stored["crop"]), "cads": cads})
             self.calibration = Calibration(**json.loads(self._file.attrs.get("calibration", "{}")))
-            self.labels: np.ndarray = self._file["labels"][()]
+            self.labels: np.ndarray = self._mapped("labels")
             self.reduction: Floats | None = self._mapped("reduction") if "reduction" in self._file else None
             self.bank = self._mapped("bank")
             self.keypoints: Floats | None = self._mapped("keypoints") if "keypoints" in self._file else None
+            self.index = Index(self._mapped("cells"), self._mapped("centres")) if "cells" in self._file else None
 
     def close(self) -> None:
         self._file.close()
@@ -84,9 +86,12 @@ class Model:
         with FORMAT.reporting_damage(self.path):
             return Mesh.read(self._file[f"meshes/{cad}"])
 
-    def _mapped(self, name: str) -> Floats:
-        dataset = self._file[name]
-        return np.asarray(np.memmap(self.path, dataset.dtype, "r", dataset.id.get_offset(), dataset.shape))
+    def _mapped(self, name: str) -> np.ndarray:
+        return _mapped(self.path, self._file[name])
+
+
+def _mapped(path: Path, dataset: h5py.Dataset) -> np.ndarray:
+    return np.asarray(np.memmap(path, dataset.dtype, "r", dataset.id.get_offset(), dataset.shape))
 
 
 def write_model(
@@ -114,6 +119,10 @@ def write_model(
             bank = file.require_dataset("bank", (len(labels), block.shape[1]), np.float32)
             bank[written : written + len(block)] = block
             written += len(block)
+        # An unreduced bank is the thesis's, which is searched whole. A trained one is small.
+        if reduction is not None and len(labels) >= FEWEST_INDEXED_ROWS:
+            file.flush()
+            file.update(vars(Index.of(_mapped(path, file["bank"]))))
 
 
 def store_calibration(path: Path, calibration: Calibration) -> None:
@@ -126,5 +135,5 @@ def to_bank_space(embeddings: Floats, reduction: Floats | None) -> Floats:
     """(N, F) embeddings as unit rows, reduced first if there is a (D, F) reduction."""
     rows = embeddings.astype(np.float32, copy=False)
     if reduction is not None:
-        rows = rows @ reduction.T
+        rows = products(rows, reduction)
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))

@@ -1,36 +1,39 @@
 """Photos as people have them, turned into upright eight-bit pictures."""
 
+import math
 import os
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from viewpoint.boxes import Box, mask_to_box
-from viewpoint.crop import BACKDROP
+from viewpoint.crop import BACKDROP, Crop, Pixels
 from viewpoint.errors import SvpError, cause_of
 
 ImageLike = str | os.PathLike[str] | Image.Image | np.ndarray
 BoxLike = Sequence[float] | np.ndarray
+# From an upright photo's width and height, how many times smaller it may be decoded.
+Shrink = Callable[[int, int], float]
 
 SUFFIXES = {
     **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), "JPEG"),
-    **dict.fromkeys((".tif", ".tiff"), "TIFF"),
-    **dict.fromkeys((".heic", ".heif", ".hif"), "HEIF"),
-    **dict.fromkeys((".ppm", ".pgm"), "PPM"),
     **{f".{name.lower()}": name for name in ("PNG", "WEBP", "BMP", "AVIF", "GIF")},
+    **dict.fromkeys((".tif", ".tiff"), "TIFF"),
+    **dict.fromkeys((".ppm", ".pgm"), "PPM"),
+    **dict.fromkeys((".heic", ".heif", ".hif"), "HEIF"),
 }
 # Named one by one, because Pillow hands some others (EPS) to outside programs.
 FORMATS = list(dict.fromkeys(SUFFIXES.values()))
 MOST_PIXELS = 256_000_000
+QUARTER_TURNS = {5, 6, 7, 8}  # EXIF orientations
 _DECODING = threading.Lock()
 
-pillow_heif.register_heif_opener()
 # Pillow's own limit would refuse a 200-megapixel phone photo. It raises at twice this value, and warns at it.
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
@@ -39,11 +42,14 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 @dataclass(frozen=True)
 class Photo:
-    picture: Image.Image  # upright, RGB or L
-    extent: Box  # the whole picture, or what a cut-out leaves of it
+    """Sizes and boxes are in the pixels of the upright photo at its full size."""
+
+    picture: Image.Image  # upright, RGB or L, and perhaps smaller than `size`
+    size: tuple[int, int]
+    extent: Box  # the whole photo, or what a cut-out leaves of it
 
     @classmethod
-    def load(cls, image: ImageLike) -> "Photo":
+    def load(cls, image: ImageLike, shrink: Shrink = lambda width, height: 1) -> "Photo":
         """Raises SvpError, with the cause, if it is not a readable picture."""
         try:
             if isinstance(image, np.ndarray):
@@ -51,12 +57,10 @@ class Photo:
             if isinstance(image, Image.Image):
                 with _DECODING:  # the caller's picture may be in several queries, and decodes on first use
                     image.load()
-                return cls._flattened(ImageOps.exif_transpose(image))
+                    turned = image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+                return cls._flattened(ImageOps.exif_transpose(image) if turned else image)
             with Path(image).open("rb") as file:
-                picture = Image.open(file, formats=FORMATS)
-                picture.load()
-                ImageOps.exif_transpose(picture, in_place=True)
-                return cls._flattened(picture)
+                return cls._flattened(*_decode(file, shrink))
         except UnidentifiedImageError:
             raise SvpError("not a picture in a format that SVP reads") from None
         except Image.DecompressionBombError:
@@ -67,24 +71,48 @@ class Photo:
             raise SvpError(f"cannot be read: {cause_of(error)}") from error
 
     @classmethod
-    def _flattened(cls, picture: Image.Image) -> "Photo":
+    def _flattened(cls, picture: Image.Image, full_size: tuple[int, int] | None = None) -> "Photo":
+        size = full_size or picture.size
         if picture.mode.startswith(("I", "F")):
             picture = _array_to_picture(np.asarray(picture))
         if not picture.has_transparency_data:
-            return cls(picture if picture.mode in {"RGB", "L"} else picture.convert("RGB"), Box(0, 0, *picture.size))
+            return cls(picture if picture.mode in {"RGB", "L"} else picture.convert("RGB"), size, Box(0, 0, *size))
         cut_out = picture.convert("RGBA")
         if (extent := mask_to_box(np.asarray(cut_out.getchannel("A")))) is None:
             raise SvpError("wholly transparent")
         flat = Image.new("RGB", picture.size, (BACKDROP,) * 3)
         flat.paste(cut_out, mask=cut_out)
-        return cls(flat, extent)
+        return cls(flat, size, extent)
 
     def checked_box(self, box: BoxLike | None) -> Box:
         if box is not None and len(box) != 4:
             raise SvpError(f"a box is (x1, y1, x2, y2), but this one has {len(box)} values")
         checked = Box(*map(float, self.extent if box is None else box))
-        checked.check_fits(*self.picture.size)
+        checked.check_fits(*self.size)
         return checked
+
+    def crop(self, crop: Crop, box: Box) -> Pixels:
+        return crop(self.picture, box.scaled(self.picture.width / self.size[0], self.picture.height / self.size[1]))
+
+
+def _decode(file: BinaryIO, shrink: Shrink) -> tuple[Image.Image, tuple[int, int] | None]:
+    """The upright picture, and its full size if it is smaller than that."""
+    try:
+        picture = Image.open(file, formats=FORMATS[:2])
+    except UnidentifiedImageError:  # the other decoders take longer to import than a photo takes to predict
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+        picture = Image.open(file, formats=FORMATS)
+    full_size = None
+    if picture.format in {"JPEG", "MPO"}:
+        width, height = picture.size
+        full_size = (height, width) if picture.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS else picture.size
+        if (factor := shrink(*full_size)) >= 2:
+            picture.draft(None, (math.ceil(width / factor), math.ceil(height / factor)))
+    picture.load()
+    ImageOps.exif_transpose(picture, in_place=True)
+    return picture, full_size
 
 
 def _array_to_picture(array: np.ndarray) -> Image.Image:

@@ -97,7 +97,7 @@ class _Judge:
         if key not in self._seen:
             predictor, (picture, box) = self._predictor, self._probe(lit, supposed, azimuth)
             outputs = predictor.encoder(1)(predictor.model.description.crop(picture, box), box.width / box.height)
-            belief = predictor.believe(outputs, predictor.similarities([outputs])[0])
+            belief = predictor.believe(outputs, predictor.bank(predictor.queries([outputs]))[0])
             level = max(abs(belief.elevation - ELEVATION), abs(belief.tilt or 0)) <= LEVEL_TOLERANCE
             presence, _ = predictor.model.calibration.probabilities(belief)
             self._seen[key] = belief.distribution * presence * level, belief.objectness if belief.tilt is None else 0

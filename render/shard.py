@@ -4,15 +4,16 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import cv2
-import h5py
 import numpy as np
 from PIL import Image
 
 from render.keypoints import ViewKeypoints
+from render.stack import Stack, create_stack, write_picture
 from viewpoint.angles import Floats
 from viewpoint.boxes import Box, mask_to_box
 from viewpoint.camera import Camera
@@ -63,14 +64,23 @@ class Shard:
 
     def layers(self, rows: Iterable[int]) -> Iterator[tuple[Pixels, Pixels]]:
         """Each view over black, and its mask."""
-        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
-            images, masks = file["images"], file["masks"]
+        images, masks = self._stacks
+        with FORMAT.reporting_damage(self.path), self.path.open("rb", buffering=0) as file:
             for row in rows:
-                yield images[row], masks[row]
+                yield images.read(file, row), masks.read(file, row)
+
+    @cached_property
+    def boxes(self) -> Floats:
+        return self.read("boxes")
+
+    @cached_property
+    def _stacks(self) -> list[Stack]:
+        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
+            return [Stack.locate(file[name]) for name in ("images", "masks")]
 
     def pictures(self, rows: Sequence[int], backdrop: int = BACKDROP) -> Iterator[tuple[Image.Image, Box]]:
         """Views on a flat backdrop, each with its mask's box."""
-        for (image, mask), box in zip(self.layers(rows), self.read("boxes")[list(rows)].tolist(), strict=True):
+        for (image, mask), box in zip(self.layers(rows), self.boxes[list(rows)].tolist(), strict=True):
             yield on_backdrop(image, mask, backdrop), Box(*box)
 
 
@@ -119,13 +129,14 @@ def write_shard(
     projections, boxes = [], []
     with FORMAT.create(path) as file:
         file.attrs["header"] = json.dumps(asdict(header))
-        images = _create_stack(file, "images", len(viewpoints), (height, width, 3) if colour else (height, width))
-        masks = _create_stack(file, "masks", len(viewpoints), (height, width))
+        images = create_stack(file, "images", len(viewpoints), (height, width, 3) if colour else (height, width))
+        masks = create_stack(file, "masks", len(viewpoints), (height, width))
         for row, (camera, view) in enumerate(views):
             mask = cv2.extractChannel(view, 3)
             if (box := mask_to_box(mask)) is None:
                 raise SvpError("nothing is visible at azimuth {:g}, elevation {:g}".format(*viewpoints[row]))
-            images[row], masks[row] = cv2.cvtColor(view, cv2.COLOR_RGBA2RGB if colour else cv2.COLOR_RGBA2GRAY), mask
+            write_picture(images, row, cv2.cvtColor(view, cv2.COLOR_RGBA2RGB if colour else cv2.COLOR_RGBA2GRAY))
+            write_picture(masks, row, mask)
             projections.append(camera.projection)
             boxes.append(box)
         file["viewpoints"] = viewpoints.astype(np.float32)
@@ -134,7 +145,3 @@ def write_shard(
         mesh.write(file.create_group("mesh"))
         if keypoints:
             keypoints.write(file.create_group("keypoints"))
-
-
-def _create_stack(file: h5py.File, name: str, count: int, shape: tuple[int, ...]) -> h5py.Dataset:
-    return file.create_dataset(name, (count, *shape), np.uint8, chunks=(1, *shape), compression=1)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from viewpoint.errors import SvpError
 
@@ -31,6 +31,17 @@ class Box(NamedTuple):
         dx, dy = self.width * (factor - 1) / 2, self.height * (factor - 1) / 2
         return Box(self.x1 - dx, self.y1 - dy, self.x2 + dx, self.y2 + dy)
 
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def scaled(self, across: float, down: float) -> "Box":
+        """About the picture's origin."""
+        return Box(self.x1 * across, self.y1 * down, self.x2 * across, self.y2 * down)
+
+    def shifted(self, right: float, down: float) -> "Box":
+        return Box(self.x1 + right, self.y1 + down, self.x2 + right, self.y2 + down)
+
     def clipped(self, width: int, height: int) -> "Box":
         """The part inside a picture, which has no area if the box lies outside."""
         limits = (width, height, width, height)
@@ -45,9 +56,16 @@ class Box(NamedTuple):
             raise SvpError(f"{name} is empty: x2 and y2 are the right and bottom edges, past x1 and y1")
         if min(self.width, self.height) < SMALLEST_SIDE:
             raise SvpError(f"{name} is under {SMALLEST_SIDE} pixels across: edges are in pixels, not fractions")
-        inside = self.clipped(width, height)
-        if inside.width * inside.height < SMALLEST_SHARE_INSIDE * self.width * self.height:
+        if self.clipped(width, height).area < SMALLEST_SHARE_INSIDE * self.area:
             raise SvpError(f"{name} lies outside the {width} x {height} picture, wholly or nearly")
+
+
+def overlaps(some: ArrayLike, others: ArrayLike) -> NDArray[np.floating]:
+    """The (N, M) intersections over unions of N and M boxes."""
+    a, b = np.reshape(some, (-1, 1, 4)), np.reshape(others, (1, -1, 4))
+    shared = (np.minimum(a, b)[..., 2:] - np.maximum(a, b)[..., :2]).clip(0).prod(axis=2)
+    areas = (a[..., 2:] - a[..., :2]).prod(axis=2) + (b[..., 2:] - b[..., :2]).prod(axis=2)
+    return shared / np.maximum(areas - shared, 1e-9)
 
 
 def mask_to_box(mask: NDArray[np.uint8]) -> Box | None:

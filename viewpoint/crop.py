@@ -26,15 +26,21 @@ class Crop:
         """What the crop of a box shows."""
         return box.grown(self.size / (self.size - 2 * self.padding))
 
+    def placement(self, picture_size: tuple[int, ...], box: Box) -> tuple[Box, Box]:
+        """The part of the picture that shows, and the whole pixels of the crop that it fills.
+
+        Only the part inside the picture is warped, so a box may hang far over the edge at no cost.
+        """
+        window = self.window(box)
+        across, down = self.size / window.width, self.size / window.height
+        inside = window.clipped(*picture_size).shifted(-window.x1, -window.y1).scaled(across, down)
+        target = Box(*map(round, inside))
+        return target.scaled(1 / across, 1 / down).shifted(window.x1, window.y1).clipped(*picture_size), target
+
     def __call__(self, picture: Image.Image, box: Box) -> Pixels:
         """The (size, size, 3) crop of an RGB or grey picture."""
-        window = self.window(box)
-        origin = np.array(window[:2] * 2)
-        scale = self.size / np.array([window.width, window.height] * 2)
-        # Only the part inside the picture is warped, so a box may hang far over the edge at no cost.
-        target = np.rint((window.clipped(*picture.size) - origin) * scale).astype(int)
-        source = Box(*(target / scale + origin)).clipped(*picture.size)
-        left, top, right, bottom = target.tolist()
+        source, target = self.placement(picture.size, box)
+        left, top, right, bottom = map(int, target)
         part = picture.resize((right - left, bottom - top), Image.Resampling.BICUBIC, source, reducing_gap=3)
         result = Image.new("RGB", (self.size, self.size), (BACKDROP,) * 3)
         result.paste(part.convert("L") if self.grey else part, (left, top))

@@ -1,5 +1,6 @@
 """The header that marks an HDF5 file as one of ours and gives its format's version."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -38,5 +39,5 @@ class FileFormat:
     def reporting_damage(self, path: Path) -> Iterator[None]:
         try:
             yield
-        except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        except (OSError, KeyError, ValueError, TypeError, RuntimeError, zlib.error) as error:
             raise SvpError(f"{path}: damaged, or not an {self.name} file: {cause_of(error)}") from error

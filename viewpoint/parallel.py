@@ -1,18 +1,44 @@
 """Work spread over threads. The heavy calls (ONNX Runtime, decoders) release the interpreter."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
+
+from viewpoint.errors import SvpError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+MOST_THREADS_AN_ITEM = 8
 
 
 def core_count() -> int:
     """The cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def gpu_number(device: str) -> int | None:
+    """Of 'cuda' or 'cuda:N'. None for 'cpu'."""
+    if not (found := re.fullmatch(r"(cpu)|cuda(?::(\d+))?", device.lower())):
+        raise SvpError(f"no device is named '{device}': choose cpu, cuda or cuda:N")
+    return None if found[1] else int(found[2] or 0)
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def spread(work: Callable[[Item, int], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`work` is told how many threads it may use. An item a core is fastest, but a lone item gets several."""
+    remaining = iter(items)
+    if len(first := list(islice(remaining, 2))) < 2:
+        return (work(item, min(core_count(), MOST_THREADS_AN_ITEM)) for item in first)
+    return map_in_order(lambda item: work(item, 1), chain(first, remaining), core_count())
 
 
 def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:

@@ -1,7 +1,6 @@
 """A frozen network from eight-bit crops to unit embeddings."""
 
-from collections.abc import Collection, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import torch
 from torch import nn
@@ -9,7 +8,6 @@ from torch import nn
 from features.recipe import Recipe
 from viewpoint.errors import SvpError
 
-Layer = TypeVar("Layer")
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -27,7 +25,6 @@ class Backbone(nn.Module):
         std: Sequence[float] = IMAGENET_STD,
         dimensions: int = 0,
         refine: bool = False,
-        float_layers: Collection[int] | None = None,
     ) -> None:
         """`layers` run in order up to the recipe's, or the first. The defaults are the thesis's: unreduced 1-NN."""
         super().__init__()
@@ -37,15 +34,9 @@ class Backbone(nn.Module):
         self.network = nn.Sequential(*list(layers.values())[: list(layers).index(self.layer) + 1])
         self.dimensions = dimensions if recipe.dimensions is None else recipe.dimensions
         self.size, self.refine = recipe.size or size, refine
-        self._float_layers = float_layers
         self.register_buffer("mean", 255 * torch.tensor(mean).view(3, 1, 1))
         self.register_buffer("std", 255 * torch.tensor(std).view(3, 1, 1))
         self.eval().requires_grad_(False)
-
-    def int8_layers(self, linear: Sequence[Layer]) -> list[Layer]:
-        """Which of its linear layers are exported in int8: all but `float_layers`, or with None, none."""
-        kept = self._float_layers
-        return [] if kept is None else [layer for index, layer in enumerate(linear) if index not in kept]
 
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
         """(N, size, size, 3) uint8 to (N, F)."""

@@ -8,8 +8,9 @@ import torch
 from onnx import helper, numpy_helper
 from torch import nn
 
+from features.backbones.fused import quantise
 from features.cache import digest
-from features.export import check_agreement, exporting, linear_layers, to_onnx, with_int8
+from features.export import check_agreement, exporting, to_onnx
 from features.synthesis.samples import Sample
 from features.training.network import Network
 from predict.encoder import ASPECTS, CROPS, EMBEDDING, Encoder
@@ -37,9 +38,6 @@ def export_network(network: Network, sample: Sample) -> bytes:
     with exporting():
         model = to_onnx(_Exported(network, names).eval(), examples, names)
         places = _place_parameters(model, network)
-        in_backbone = {stored for name, (stored, _) in places.items() if name.startswith("backbone.")}
-        linear = [layer for layer in linear_layers(model) if layer.input[1] in in_backbone]
-        model = with_int8(model, network.backbone.int8_layers(linear))
         _halve_floats(model)
         helper.set_model_props(model, {WEIGHTS: json.dumps(places)})
         exported = Encoder(encoder := model.SerializeToString())(sample.crop, sample.aspect)
@@ -60,7 +58,7 @@ def stored_parameters(encoder: bytes) -> dict[str, torch.Tensor]:
             return numpy_helper.to_array(stored).astype(np.float32)
         if name.endswith("_Transposed"):
             raise KeyError(name)
-        return read(f"{name}_Transposed").T  # the quantiser turns the weights of Gemm nodes, and renames them
+        return read(f"{name}_Transposed").T  # stored files may have the weights of Gemm nodes so
 
     return {
         name: torch.from_numpy(read(stored).T if turned else read(stored)) for name, (stored, turned) in places.items()
@@ -73,15 +71,30 @@ def _place_parameters(model: onnx.ModelProto, network: Network) -> dict[str, tup
     def key(values: np.ndarray) -> tuple[tuple[int, ...], str]:
         return values.shape, digest(values.tobytes())
 
+    def add(name: str, values: np.ndarray) -> None:
+        model.graph.initializer.append(numpy_helper.from_array(values, name))
+
     stored = {key(numpy_helper.to_array(tensor)): tensor.name for tensor in model.graph.initializer}
     places = {}
     for name, parameter in network.named_parameters():
         values = parameter.numpy()
         turned = values.ndim == 2 and key(values) not in stored and key(values.T) in stored
-        if (found := stored.get(key(values.T if turned else values))) is None:
-            model.graph.initializer.append(numpy_helper.from_array(values, found := f"spare.{name}"))
+        found = stored.get(key(values.T if turned else values))
+        if found is None and values.ndim == 2 and (whole := stored.get(key(quantise(parameter)[0].numpy()))):
+            _rename(model, whole, f"{name}_quantized")
+            add(f"{name}_scale", quantise(parameter)[1].numpy())
+            add(f"{name}_zero_point", np.zeros((), np.int8))
+            found, turned = name, True
+        elif found is None:
+            add(found := f"spare.{name}", values)
         places[name] = found, turned
     return places
+
+
+def _rename(model: onnx.ModelProto, old: str, new: str) -> None:
+    next(tensor for tensor in model.graph.initializer if tensor.name == old).name = new
+    for node in model.graph.node:
+        node.input[:] = [new if name == old else name for name in node.input]
 
 
 def _halve_floats(model: onnx.ModelProto) -> None:

@@ -1,0 +1,40 @@
+"""Stacks of pictures in HDF5, a gzip chunk each.
+
+The chunks are packed and read here, not by HDF5, whose own path is several times slower and lets one thread in at once.
+"""
+
+import zlib
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import h5py
+import numpy as np
+
+from viewpoint.crop import Pixels
+
+
+def create_stack(file: h5py.File, name: str, count: int, shape: tuple[int, ...]) -> h5py.Dataset:
+    return file.create_dataset(name, (count, *shape), np.uint8, chunks=(1, *shape), compression=1)
+
+
+def write_picture(stack: h5py.Dataset, row: int, picture: Pixels) -> None:
+    # Renders repeat little but runs of backdrop, so looking for nothing else packs them as small.
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    stack.id.write_direct_chunk((row, *[0] * picture.ndim), packer.compress(picture.data) + packer.flush())
+
+
+@dataclass(frozen=True)
+class Stack:
+    shape: tuple[int, ...]  # of a picture
+    places: np.ndarray  # (N, 2): each chunk's offset in the file, and its size
+
+    @classmethod
+    def locate(cls, stack: h5py.Dataset) -> "Stack":
+        places = np.zeros((len(stack), 2), np.int64)
+        stack.id.chunk_iter(lambda chunk: np.copyto(places[chunk.chunk_offset[0]], (chunk.byte_offset, chunk.size)))
+        return cls(stack.shape[1:], places)
+
+    def read(self, file: BinaryIO, row: int) -> Pixels:
+        offset, size = self.places[row].tolist()
+        file.seek(offset)
+        return np.frombuffer(zlib.decompress(file.read(size), bufsize=1 << 16), np.uint8).reshape(self.shape)
