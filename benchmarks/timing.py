@@ -1,5 +1,6 @@
 """Time a command as a user runs it."""
 
+import resource
 import subprocess
 import time
 from dataclasses import dataclass
@@ -11,14 +12,15 @@ import psutil
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    core_seconds: float
     peak_bytes: int  # resident, summed over the command and all its workers
 
     def __str__(self) -> str:
-        return f"{self.seconds:,.1f} s, peak memory {self.peak_bytes / 1e6:,.0f} MB"
+        return f"{self.seconds:,.1f} s ({self.core_seconds:,.0f} core-seconds), peak memory {self.peak_bytes / 1e6:,.0f} MB"
 
 
 def timed(*command: object) -> Run:
-    start, peak = time.perf_counter(), 0
+    start, used, peak = time.perf_counter(), _core_seconds(), 0
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     while True:
         try:
@@ -28,11 +30,15 @@ def timed(*command: object) -> Run:
             peak = max(peak, sum(map(_resident, [process, *process.children(recursive=True)])))
     if status:
         raise SystemExit(f"{command} failed")
-    return Run(time.perf_counter() - start, peak)
+    return Run(time.perf_counter() - start, _core_seconds() - used, peak)
 
 
 def megabytes(*paths: Path) -> str:
     return f"{sum(path.stat().st_size for path in paths) / 1e6:,.0f} MB"
+
+
+def _core_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def _resident(process: psutil.Process) -> int:

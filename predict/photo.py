@@ -107,7 +107,9 @@ def _decode(file: BinaryIO, shrink: Shrink) -> tuple[Image.Image, tuple[int, int
     full_size = None
     if picture.format in {"JPEG", "MPO"}:
         width, height = picture.size
-        full_size = (height, width) if picture.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS else picture.size
+        full_size = (
+            (height, width) if picture.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS else picture.size
+        )
         if (factor := shrink(*full_size)) >= 2:
             picture.draft(None, (math.ceil(width / factor), math.ceil(height / factor)))
     picture.load()

@@ -47,7 +47,9 @@ class Encoded(NamedTuple):
 class Predictor:
     """Safe to share between threads."""
 
-    def __init__(self, model: Model, refine: bool | None = None, category: str | None = None, device: str = "cpu") -> None:
+    def __init__(
+        self, model: Model, refine: bool | None = None, category: str | None = None, device: str = "cpu"
+    ) -> None:
         self.model, self.device = model, device.lower()
         self.refine = model.description.refine if refine is None else refine
         self.category, self._rows = model.category(category)
@@ -62,7 +64,11 @@ class Predictor:
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str] | None = None, refine: bool | None = None, category: str | None = None, device: str = "cpu",
+        cls,
+        path: str | os.PathLike[str] | None = None,
+        refine: bool | None = None,
+        category: str | None = None,
+        device: str = "cpu",
     ) -> "Predictor":
         """Open a model file: by default data/models/model.h5 if it is there, else the shipped vehicle model.
 

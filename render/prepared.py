@@ -10,11 +10,13 @@ import numpy as np
 from render.keypoints import Points
 from render.surface import Material, Surface
 from viewpoint.atomic import atomic_path
+from viewpoint.mesh import Mesh
 
 
 @dataclass(frozen=True)
 class Prepared:
     surface: Surface  # in the file's own axes, as are the keypoints
+    mesh: Mesh  # upright
     keypoints: Points
     linked_sha256: dict[str, str | None]
     findings: dict[str, Any]
@@ -22,6 +24,7 @@ class Prepared:
     def save(self, path: Path) -> None:
         materials = self.surface.materials
         arrays = {f"{part}{n}": getattr(own, part) for n, own in enumerate(materials) for part in ("colour", "finish")}
+        arrays |= vars(self.mesh)
         facts = json.dumps([[own.name for own in materials], self.keypoints, self.linked_sha256, self.findings])
         with atomic_path(path) as partial, partial.open("wb") as file:
             np.savez(file, corners=self.surface.corners, ids=self.surface.material_ids, facts=facts, **arrays)
@@ -31,4 +34,5 @@ class Prepared:
         with np.load(path) as stored:
             names, *facts = json.loads(str(stored["facts"]))
             materials = [Material(stored[f"colour{n}"], stored[f"finish{n}"], name) for n, name in enumerate(names)]
-            return cls(Surface(stored["corners"], stored["ids"], materials), *facts)
+            mesh = Mesh(stored["vertices"], stored["faces"], stored["tones"])
+            return cls(Surface(stored["corners"], stored["ids"], materials), mesh, *facts)

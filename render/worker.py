@@ -39,6 +39,9 @@ def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Ad
             "OMP_NUM_THREADS": "1",
             "OPENBLAS_NUM_THREADS": "1",
             "OPENCV_FOR_THREADS_NUM": "1",
+            # Keep freed memory: handing each view's buffers back to the system costs a tenth of its time.
+            "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+            "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
             "LP_NUM_THREADS": str(threads if threads > 1 else 0),  # 0 makes software GL draw in the calling thread
         }
         command = [sys.executable, "-P", "-m", "render.blender.child"]

@@ -4,6 +4,7 @@ The same looks tell which triangles nobody can see and which face inwards, so vi
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import gpu
 import numpy as np
@@ -26,7 +27,7 @@ BOUNCED_LIGHT = 0.03
 class Occlusion:
     """Index 0 of the second axis is a triangle's front, and 1 its back."""
 
-    seen: NDArray[np.bool_]  # (T, 2)
+    seen: NDArray[np.bool_]  # (T, 2, LOOKS): from which of the looks
     light: Floats  # (T, 2, 3, 2): at each corner, the diffuse light and the share of the sky that is open
 
 
@@ -46,7 +47,7 @@ def bake_occlusion(surface: Surface, daylight: Daylight) -> Occlusion:
 
     rotations = _even_rotations(LOOKS)
     radiances = daylight.radiance(rotations[:, 2], blur=14)
-    shown = np.zeros(2 * count + 1, bool)
+    shown = np.zeros((LOOKS, 2 * count + 1), bool)
     arriving = np.empty((LOOKS, 3 * count), np.float16)
     in_front = np.empty((LOOKS, 3 * count), bool)
     for look, rotation in enumerate(rotations):
@@ -64,7 +65,7 @@ def bake_occlusion(surface: Surface, daylight: Daylight) -> Occlusion:
             for batch, share in zip(layers, (LIGHT_THROUGH_GLASS, 1 - LIGHT_THROUGH_GLASS), strict=True):
                 if batch:
                     batch.draw(shader)
-                    shown[canvas.colour().view("<i4")] = True
+                    shown[look, canvas.colour().view("<i4")] = True
                 reached += np.float32(share) * (canvas.depth().take(pixels) >= 1 - z)
         arriving[look] = reached
 
@@ -78,9 +79,16 @@ def bake_occlusion(surface: Surface, daylight: Daylight) -> Occlusion:
             light[side, 0] += weight * radiance
     shares = (light[:, :2] / np.maximum(light[:, 2:], 1e-6)).reshape(2, 2, count, 3).transpose(2, 0, 3, 1)
     # Pixels alone would miss tiny triangles, and probes alone the floors of narrow gaps.
-    return Occlusion(shown[1:].reshape(count, 2) | shares.any(axis=(2, 3)), shares + BOUNCED_LIGHT)
+    probed = np.stack([(arriving > 0) & side for side in (in_front, ~in_front)], 2).reshape(LOOKS, count, 3, 2)
+    seen = shown[:, 1:].reshape(LOOKS, count, 2) | probed[:, :, 0] | probed[:, :, 1] | probed[:, :, 2]
+    return Occlusion(seen.transpose(1, 2, 0), shares + BOUNCED_LIGHT)
 
 
+def looks_near(direction: Floats, degrees: float) -> NDArray[np.bool_]:
+    return _even_rotations(LOOKS)[:, 2] @ direction > np.cos(np.radians(degrees))
+
+
+@cache
 def _even_rotations(count: int) -> Floats:
     """Cameras on a Fibonacci spiral."""
     steps = np.arange(count)

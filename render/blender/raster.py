@@ -8,10 +8,12 @@ import cv2
 import gpu
 import numpy as np
 from mathutils import Matrix
+from numpy.typing import NDArray
 
-from render.blender.gl import Canvas, compile_shader, make_batch, make_texture, make_vertices
+from render.blender.gl import Canvas, compile_shader, make_texture, make_vertices
 from render.blender.occlusion import bake_occlusion
 from render.blender.panoramas import load_daylight
+from render.blender.sectors import Sector, Triangles, sector_of
 from render.daylight import PANORAMAS
 from render.paintwork import find_paintwork
 from render.shots import NEUTRAL_LOOK, Look
@@ -20,7 +22,8 @@ from viewpoint.angles import Floats
 from viewpoint.camera import Camera, centre_and_diagonal
 from viewpoint.crop import Pixels
 
-SUPERSAMPLING = 2
+# Samples across a pixel. The views of a dense grid are many and alike, so they take fewer.
+SUPERSAMPLING, GRID_SUPERSAMPLING = 2, 1.5
 # Light is stored at vertices, so large faces are divided. In radii of the model.
 LONGEST_EDGE = 0.12
 # Reflections are stored in eight bits, divided by this.
@@ -32,42 +35,45 @@ class _Part:
     """The triangles of one material, ready to draw."""
 
     shader: Any
-    batch: Any
+    triangles: Triangles
     values: dict[str, Any]
     textures: dict[str, Any]
     painted: bool
 
-    def draw(self, look: Look | None) -> None:
+    def draw(self, look: Look | None, sector: Sector | None) -> None:
         self.shader.bind()
         for name, value in (self.values | (_paint_values(look) if look and self.painted else {})).items():
             self.shader.uniform_float(name, value)
         self.shader.uniform_sampler("reflection_map", _reflections(look.panorama if look else PANORAMAS[0]))
         for name, texture in self.textures.items():
             self.shader.uniform_sampler(name, texture)
-        self.batch.draw(self.shader)
+        self.triangles.draw(self.shader, sector)
 
 
 class RasterEngine:
     def __init__(self, surface: Surface, varied: bool) -> None:
         """Only a `varied` engine can draw looks."""
         self._varied = varied
+        self.dense = False  # whether to take the short cuts that pay over many like views
         self._centre, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
         self._radius = diagonal / 2
         corners = surface.corners.copy()
         corners[..., :3] = (surface.positions - self._centre) / self._radius
         self._solids: list[_Part] = []
         self._glass: list[_Part] = []
-        lit = _lit_sides(replace(surface, corners=corners).subdivided(LONGEST_EDGE))
+        lit, seen = _lit_sides(replace(surface, corners=corners).subdivided(LONGEST_EDGE))
         paintwork = find_paintwork(lit) if self._varied else None
         for index, material in enumerate(lit.materials):
             if (own := lit.material_ids == index).any():
                 paint = paintwork.colour if paintwork and paintwork.material == index else None
-                self._add_material(material, lit.corners[own].reshape(-1, lit.corners.shape[2]), paint)
+                self._add_material(material, lit.corners[own].reshape(-1, lit.corners.shape[2]), seen[own], paint)
 
     def render(self, camera: Camera, look: Look | None) -> Pixels:
         """The (H, W, 4) view over black, with its coverage in the last channel."""
-        canvas, look = _canvas(camera.size), (look or NEUTRAL_LOOK) if self._varied else None
+        canvas = _canvas(camera.size, GRID_SUPERSAMPLING if self.dense else SUPERSAMPLING)
+        look = (look or NEUTRAL_LOOK) if self._varied else None
         eye = (camera.position - self._centre) / self._radius
+        sector = sector_of(eye) if self.dense else None
         shared = {"to_clip": Matrix(_clip_matrix(replace(camera, position=eye))), "eye": eye}
         if look:
             turn = np.cos(look.turn), np.sin(look.turn)
@@ -79,17 +85,17 @@ class RasterEngine:
                     shader.uniform_float(name, value)
             gpu.state.face_culling_set("FRONT")  # the picture is drawn top row first, which turns every winding
             for part in self._solids:
-                part.draw(look)
+                part.draw(look, sector)
             gpu.state.blend_set("ALPHA_PREMULT")
             gpu.state.depth_mask_set(False)
             for part in self._glass:
-                part.draw(look)
+                part.draw(look, sector)
             samples = canvas.colour()
         # Glass with nothing behind it is dark, not a hole in the mask.
         cv2.insertChannel(cv2.compare(cv2.extractChannel(samples, 3), 0, cv2.CMP_GT), samples, 3)
-        return cv2.resize(samples, camera.size, interpolation=cv2.INTER_AREA)
+        return cv2.resize(samples, camera.size, interpolation=cv2.INTER_LINEAR)
 
-    def _add_material(self, material: Material, corners: Floats, paint: Floats | None) -> None:
+    def _add_material(self, material: Material, corners: Floats, seen: NDArray[np.bool_], paint: Floats | None) -> None:
         first, place = weld(corners[:, :8] if material.textured else corners[:, :6])
         light = np.column_stack([np.bincount(place, values) / np.bincount(place) for values in corners[:, 8:].T])
         attributes = {"position": corners[first, :3], "normal": unit(corners[first, 3:6]), "light": light}
@@ -103,7 +109,7 @@ class RasterEngine:
                 "plain_colour": material.colour.ravel().tolist(),
                 "plain_finish": material.finish.ravel().tolist(),
             }
-        batch = make_batch(make_vertices(**attributes), place.reshape(-1, 3))
+        triangles = Triangles(make_vertices(**attributes), place.reshape(-1, 3), corners[:, :3].reshape(-1, 3, 3), seen)
         opacity = material.colour[..., 3]
         for parts, low, high in ((self._solids, OPAQUE, 2.0), (self._glass, CUT_AWAY, OPAQUE)):
             if (within := (low <= opacity) & (opacity < high)).any():
@@ -112,7 +118,7 @@ class RasterEngine:
                 shader = _surface_shader(material.textured, sifted, parts is self._glass, self._varied, painted)
                 own: dict[str, Any] = {"opacity_range": (low, high)} if sifted else {}
                 own |= {"old_paint": paint} if painted else {}
-                parts.append(_Part(shader, batch, values | own, textures, painted))
+                parts.append(_Part(shader, triangles, values | own, textures, painted))
 
 
 def _paint_values(look: Look) -> dict[str, Any]:
@@ -122,8 +128,8 @@ def _paint_values(look: Look) -> dict[str, Any]:
 
 
 @cache
-def _canvas(size: tuple[int, int]) -> Canvas:
-    return Canvas(*(side * SUPERSAMPLING for side in size))
+def _canvas(size: tuple[int, int], supersampling: float) -> Canvas:
+    return Canvas(*(round(side * supersampling) for side in size))
 
 
 @cache
@@ -131,15 +137,17 @@ def _reflections(panorama: str) -> Any:
     return make_texture(load_daylight(panorama).reflection_map() / REFLECTION_SCALE)
 
 
-def _lit_sides(surface: Surface) -> Surface:
-    """One outward-facing triangle for each side that can be seen, with two columns of baked light added."""
+def _lit_sides(surface: Surface) -> tuple[Surface, NDArray[np.bool_]]:
+    """One outward-facing triangle for each side that can be seen, with two columns of light added, and who sees it."""
     occlusion = bake_occlusion(surface, load_daylight())
-    triangles, sides = np.nonzero(occlusion.seen)
+    triangles, sides = np.nonzero(occlusion.seen.any(axis=2))
     corners = np.dstack([surface.corners[triangles], occlusion.light[triangles, sides]])
     backs = sides == 1
     corners[backs] = corners[backs, ::-1]
     corners[backs, :, 3:6] *= -1
-    return replace(surface, corners=corners, material_ids=surface.material_ids[triangles])
+    return replace(surface, corners=corners, material_ids=surface.material_ids[triangles]), occlusion.seen[
+        triangles, sides
+    ]
 
 
 def _clip_matrix(camera: Camera) -> Floats:

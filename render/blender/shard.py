@@ -10,6 +10,7 @@ from render.blender import cycles, gl
 from render.blender.keypoints import locate_keypoints
 from render.blender.loading import load_model
 from render.blender.pruning import simplify
+from render.blender.raster import RasterEngine
 from render.blender.small_mesh import make_small_mesh
 from render.blender.studio import Studio
 from render.blender.triangles import read_surface
@@ -27,10 +28,13 @@ from viewpoint.atomic import atomic_path
 from viewpoint.camera import Camera
 from viewpoint.crop import Pixels
 from viewpoint.errors import SvpError
+from viewpoint.parallel import batched
 from viewpoint.terminal import Advance
 
 # More triangles than this to a pixel only slow the raster engine down.
 TRIANGLES_A_PIXEL, FEWEST_KEPT = 2, 90_000
+DENSE_GRID = 720  # views
+VIEWS_A_REPORT = {Engine.RASTER: 20, Engine.CYCLES: 1}
 
 
 def name_device(advance: Advance, engine: Engine) -> str:
@@ -45,20 +49,22 @@ def render_shard(advance: Advance, task: ShardTask, threads: int) -> None:
     header = replace(task.header, linked_sha256=prepared.linked_sha256, findings=prepared.findings)
     findings = Findings(**prepared.findings)
     surface, outermost = studio.upright(findings.orientation)
-    mesh, engine = make_small_mesh(surface), studio.engine(Engine(findings.engine), findings.orientation)
+    engine = studio.engine(Engine(findings.engine), findings.orientation)
+    if isinstance(engine, RasterEngine):
+        engine.dense = not settings.random_views and header.views_in_model >= DENSE_GRID
     shots = plan_shots(settings, header.cad, range(header.first_view, header.first_view + header.view_count))
     cameras = [Camera.framing(outermost, s.azimuth, s.elevation, s.distance, settings.size, s.stretch) for s in shots]
     named = {name: (findings.orientation.matrix @ point).tolist() for name, point in prepared.keypoints.items()}
     keypoints = locate_keypoints(named, surface, cameras) if named else None
 
     def views() -> Iterator[tuple[Camera, Pixels]]:
-        for shot, camera in zip(shots, cameras, strict=True):
-            yield camera, engine.render(camera, shot.look)
-            advance(1)
+        for some in batched(zip(shots, cameras, strict=True), VIEWS_A_REPORT[Engine(findings.engine)]):
+            yield from ((camera, engine.render(camera, shot.look)) for shot, camera in some)
+            advance(len(some))
 
     viewpoints = np.array([(shot.azimuth, shot.elevation) for shot in shots])
     with atomic_path(task.target) as partial:
-        write_shard(partial, header, viewpoints, views(), mesh, keypoints)
+        write_shard(partial, header, viewpoints, views(), prepared.mesh, keypoints)
 
 
 def _prepare_once(task: ShardTask, threads: int, advance: Advance) -> tuple[Prepared, Studio]:
@@ -89,7 +95,8 @@ def _prepare(task: ShardTask, threads: int, advance: Advance) -> tuple[Prepared,
         orientation.up, orientation.front, orientation.turn, decision.basis, decision.score, engine, removed
     )
     linked = hash_linked_files(task.source, loaded.linked)
-    return Prepared(surface, loaded.keypoints | task.keypoints, linked, asdict(findings)), studio
+    mesh = make_small_mesh(studio.upright(orientation)[0])
+    return Prepared(surface, mesh, loaded.keypoints | task.keypoints, linked, asdict(findings)), studio
 
 
 def _orient(task: ShardTask, surface: Surface, studio: Studio) -> Decision:
