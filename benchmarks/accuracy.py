@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from benchmarks import DATASETS, WORK, Assets
-from evaluation.dataset import read_dataset, score_outcomes
+from evaluation.readers import read_dataset
+from evaluation.scoring import score_outcomes
 from evaluation.table import format_table
 from features.build import build_model
 from features.recipe import Recipe
@@ -36,7 +37,7 @@ def accuracy(assets: Assets, backbone: Annotated[str, typer.Option()] = "dinov2"
         }
     models = {name: _build(name, *source, backbone) for name, source in banks.items()}
     for dataset in DATASETS:
-        labels = read_dataset(assets / "photos" / dataset)
+        labels = read_dataset(assets / "photos" / dataset).labels
         # The banks share a backbone, so each photo is encoded once.
         encoded = list(Predictor.load(models["shared-raster"]).encode((label.path, label.box) for label in labels))
         rows = {}

@@ -8,7 +8,8 @@ import numpy as np
 import typer
 
 from benchmarks import DATASETS, WORK, Assets, fresh
-from evaluation.dataset import evaluate
+from evaluation.readers import read_dataset
+from evaluation.scoring import evaluate
 from evaluation.table import format_table
 from features.build import build_model
 from features.recipe import Recipe
@@ -40,7 +41,10 @@ def ingredients(assets: Assets, samples: Annotated[int, typer.Option()] = 4000) 
 
 def _score(name: str, model: Path, assets: Path) -> None:
     predictor = Predictor.load(model)
-    rows = {f"{name}, {dataset}": evaluate(predictor, assets / "photos" / dataset).scores for dataset in DATASETS}
+    rows = {
+        f"{name}, {dataset}": evaluate(predictor, read_dataset(assets / "photos" / dataset)).scores
+        for dataset in DATASETS
+    }
     print(format_table(rows), flush=True)
 
 

@@ -10,8 +10,9 @@ from PIL import Image
 
 from benchmarks import DATASETS, Assets
 from benchmarks.unseen import held_out_renders, staged
-from evaluation.dataset import read_dataset, score_outcomes
 from evaluation.metrics import score
+from evaluation.readers import read_dataset
+from evaluation.scoring import score_outcomes
 from evaluation.table import format_table
 from features.synthesis.framing import close_up_box
 from predict import Box, Predictor
@@ -28,7 +29,7 @@ def shipped(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_MOD
     predictor, photos, rng = Predictor.load(model), assets / "photos", np.random.default_rng(0)
     rows = {}
     for name in DATASETS:
-        labels = read_dataset(photos / name)
+        labels = read_dataset(photos / name).labels
         encoded = list(predictor.encode((label.path, label.box) for label in labels))
         views = list(predictor.search(encoded))
         rows[name] = score_outcomes(zip(labels, views, strict=True)).scores
@@ -48,7 +49,7 @@ def shipped(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_MOD
         rejected = [view.confidence < 0.5 for view in predictor.stream(queries)]
         print(f"{name}: {np.mean(rejected):.1%} of {len(rejected)} have a confidence under 0.5")
     for expand in (False, True):
-        error = _tilt_error(predictor, read_dataset(photos / "stanford")[::8], expand, rng)
+        error = _tilt_error(predictor, read_dataset(photos / "stanford").labels[::8], expand, rng)
         print(f"turned photos, {'with a larger' if expand else 'in the same'} frame: median tilt error {error:.2f}°")
 
 

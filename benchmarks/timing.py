@@ -1,8 +1,11 @@
 """Time a command as a user runs it."""
 
 import resource
+import statistics
 import subprocess
 import time
+import timeit
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +19,8 @@ class Run:
     peak_bytes: int  # resident, summed over the command and all its workers
 
     def __str__(self) -> str:
-        return f"{self.seconds:,.1f} s ({self.core_seconds:,.0f} core-seconds), peak memory {self.peak_bytes / 1e6:,.0f} MB"
+        took = f"{self.seconds:,.1f} s ({self.core_seconds:,.0f} core-seconds)"
+        return f"{took}, peak memory {self.peak_bytes / 1e6:,.0f} MB"
 
 
 def timed(*command: object) -> Run:
@@ -31,6 +35,11 @@ def timed(*command: object) -> Run:
     if status:
         raise SystemExit(f"{command} failed")
     return Run(time.perf_counter() - start, _core_seconds() - used, peak)
+
+
+def median_seconds(work: Callable[[], object], repeats: int) -> float:
+    """After one run to warm up."""
+    return statistics.median(timeit.repeat(work, number=1, repeat=repeats + 1)[1:])
 
 
 def megabytes(*paths: Path) -> str:

@@ -5,41 +5,81 @@ from typing import Annotated
 
 import typer
 
-from evaluation.dataset import evaluate
 from evaluation.keypoints import evaluate_keypoints, read_keypoint_labels
-from evaluation.table import format_keypoint_table, format_table
-from predict.__main__ import CategoryOption, ModelOption, RefineOption, load_predictor
+from evaluation.readers import Subset, read_dataset
+from evaluation.scoring import evaluate, evaluate_file
+from evaluation.table import format_figures, format_keypoint_table, format_table, to_json
+from predict.options import CategoryOption, DeviceOption, RefineOption, load_predictor, parse_classes
 from viewpoint.errors import SvpError
-from viewpoint.terminal import run_command
+from viewpoint.terminal import log, run_command
 
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
 def evaluation(
-    dataset: Annotated[Path, typer.Argument(help="A labels.csv, a folder that holds one, or COCO keypoints.")],
-    model: ModelOption = None,
+    dataset: Annotated[
+        Path, typer.Argument(help="A labels.csv or its folder; KITTI, PASCAL3D+ or EPFL; COCO keypoints.")
+    ],
+    model: Annotated[list[Path] | None, typer.Option(help="A model file, or 'shipped'. Repeat it to compare.")] = None,
+    predictions: Annotated[list[Path] | None, typer.Option(help="Score this file of answers. Repeat it.")] = None,
+    detect: Annotated[bool, typer.Option("--detect", help="Find the objects too, and add AVP.")] = False,
+    split: Annotated[str | None, typer.Option(help="Of PASCAL3D+ or EPFL cars.", show_default="val; all")] = None,
+    subset: Annotated[
+        Subset | None, typer.Option(case_sensitive=False, show_default="visible for KITTI, else all")
+    ] = None,
+    classes: Annotated[str, typer.Option(help="Which to score, as in car,van.", show_default="car; all in CSV")] = "",
+    full: Annotated[bool, typer.Option("--full", help="Print every figure, with its interval.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print those as JSON.")] = False,
+    report: Annotated[Path | None, typer.Option(help="Write report.html and report.json to this folder.")] = None,
     images: Annotated[Path | None, typer.Option(help="A COCO file's photos.", show_default="beside it")] = None,
     category: CategoryOption = None,
     refine: RefineOption = None,
+    device: DeviceOption = "cpu",
 ) -> None:
-    """Score a model on labelled photos: its angles and confidence, or its keypoints."""
-    predictor = load_predictor(model, refine, category)
+    """Score models, or another tool's answers, on labelled photos."""
+    models: list[Path | None] = [*model] if model else [] if predictions else [None]
     if dataset.suffix.lower() == ".json":
+        if len(models) != 1 or predictions or detect or report or as_json:
+            raise typer.BadParameter("keypoints are scored for one model, as a table")
+        predictor = load_predictor(models[0], refine, category, device)
         scores, failures = evaluate_keypoints(predictor, read_keypoint_labels(dataset, images))
         print(format_keypoint_table(scores))
-    elif images:
+        return _raise_failures(dataset, failures)
+    if images:
         raise typer.BadParameter("--images is for COCO files; the paths in a labels.csv are relative to it")
+    if report:
+        from evaluation.report import check_folder, write_report  # first, so that no long run ends in their errors
+
+        check_folder(report)
+    labelled = read_dataset(dataset, split, subset, parse_classes(classes))
+    predictors = {str(own or "SVP"): load_predictor(own, refine, category, device) for own in models}
+    results = {str(path): evaluate_file(path, labelled) for path in predictions or ()}
+    results = {name: evaluate(predictor, labelled, detect) for name, predictor in predictors.items()} | results
+    if as_json:
+        print(to_json(labelled.name, results))
+    elif full or any(own.ranked for own in results.values()):
+        print(format_figures(results))
     else:
-        result, folder = evaluate(predictor, dataset), dataset if dataset.is_dir() else dataset.parent
-        print(format_table({folder.resolve().name: result.scores}))
-        failures = result.failures
+        print(format_table({name if len(results) > 1 else labelled.name: own.scores for name, own in results.items()}))
+        log.info("--full adds MedErr, Acc π/6, the binned figures, error modes and intervals")
+    for name in (name for name, own in results.items() if own.seems_mirrored):
+        log.warning("%s would fit far better mirrored: do its azimuths and the labels' run the same way?", name)
+    if report:
+        log.info(
+            "See %s",
+            write_report(report, labelled.name, results, {name: own.model for name, own in predictors.items()}),
+        )
+    return _raise_failures(dataset, max(own.failures for own in results.values()))
+
+
+def _raise_failures(dataset: Path, failures: int) -> None:
     if failures:
         raise SvpError(f"{dataset}: {failures} rows could not be predicted, and are left out of the scores")
 
 
 def main() -> None:
-    run_command(app)
+    run_command(app, extra="evaluation")
 
 
 if __name__ == "__main__":

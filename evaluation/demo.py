@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from predict import Prediction, Predictor, SvpError
-from predict.batch import find_photos, predict_labels
+from predict.batch import predict_labels
 from predict.draw import draw_predictions
+from predict.inputs.photos import find_photos
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
@@ -39,7 +40,7 @@ def demo(
     log.info("2/3 Building the model")
     build_model(folder / "bank/renders", folder / "model.h5")
     log.info("3/3 Predicting")
-    labels = find_photos([photos]) if photos else list(_photograph_unseen_cars(folder / "unseen"))
+    labels = list(find_photos([photos]) if photos else _photograph_unseen_cars(folder / "unseen"))
     if len(labels) > MOST_PHOTOS:
         log.info("Showing the first %d of %d photos; `python -m predict` takes any number", MOST_PHOTOS, len(labels))
     _draw(Predictor.load(folder / "model.h5"), labels[:MOST_PHOTOS], folder / "predictions.jpg")

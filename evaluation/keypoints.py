@@ -1,6 +1,5 @@
 """Keypoint labels in COCO JSON, and PCK and APK against them."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from evaluation.metrics import average_precision
 from predict import Keypoint, Prediction, Predictor
 from predict.batch import predict_labels
-from predict.coco import VISIBLE
-from viewpoint.boxes import Box
-from viewpoint.errors import SvpError, cause_of
+from predict.inputs.photos import picture_finder
+from predict.output.coco import VISIBLE
+from viewpoint.coco import Entry, read_coco
+from viewpoint.errors import SvpError
 from viewpoint.keypoints import tidy_name
 from viewpoint.labels import Label
 
@@ -40,22 +41,20 @@ class KeypointScore:
 
 def read_keypoint_labels(path: Path, images: Path | None = None) -> list[Marked]:
     """File names are relative to `images`, by default the file's folder."""
-    try:
-        coco = json.loads(path.read_bytes())
-        files = {image["id"]: str(image["file_name"]) for image in coco["images"]}
-        names = {kind["id"]: list(map(tidy_name, kind.get("keypoints", ()))) for kind in coco["categories"]}
-        marked = []
-        for number, entry in enumerate(coco["annotations"], 1):
-            if entry.get("keypoints") and not entry.get("iscrowd"):
-                (x, y, width, height), image = map(float, entry["bbox"]), files[entry["image_id"]]
-                source, box = (images or path.parent) / image.replace("\\", "/"), Box(x, y, x + width, y + height)
-                points = np.array(entry["keypoints"], float).reshape(len(own := names[entry["category_id"]]), 3)
-                visible = {name: (u, v) for name, (u, v, shown) in zip(own, points, strict=True) if shown == VISIBLE}
-                marked.append(Marked(Label(image, source, box, place=f"{path}, annotation {number}"), visible))
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else cause_of(error)
-        raise SvpError(f"{path}: not a COCO keypoint file: {cause}") from error
-    return marked
+
+    def marked(label: Label, entry: Entry, category: Entry) -> Marked | None:
+        if not entry.get("keypoints"):
+            return None
+        names = list(map(tidy_name, category["keypoints"]))
+        points = np.array(entry["keypoints"], float).reshape(len(names), 3)
+        return Marked(
+            label, {name: (u, v) for name, (u, v, shown) in zip(names, points, strict=True) if shown == VISIBLE}
+        )
+
+    folder = images or path.parent
+    if not (objects := list(filter(None, read_coco(path, folder, picture_finder(folder), marked)))):
+        raise SvpError(f"{path}: not a COCO file with keypoints")
+    return objects
 
 
 def evaluate_keypoints(predictor: Predictor, marked: Sequence[Marked]) -> tuple[dict[str, KeypointScore], int]:
@@ -89,5 +88,4 @@ def _apk(name: str, pairs: Sequence[tuple[Marked, Mapping[str, Keypoint]]], labe
         hits.append((found := next((own for own in others if own.is_near(name, guesses[name])), None)) is not None)
         if found:
             others.remove(found)
-    precision = np.cumsum(hits) / np.arange(1, len(hits) + 1)
-    return 100 * float(np.maximum.accumulate(precision[::-1])[::-1] @ hits / labelled)
+    return average_precision(np.cumsum(hits) / np.arange(1, len(hits) + 1), hits, labelled)

@@ -1,9 +1,11 @@
 """Scores as text."""
 
+import json
 from collections.abc import Mapping
 
 from evaluation.keypoints import KeypointScore
 from evaluation.metrics import AZIMUTH_THRESHOLDS, ELEVATION_THRESHOLDS, AngleScores, Scores
+from evaluation.scoring import Evaluation
 
 WIDTH = 6
 
@@ -20,9 +22,50 @@ def format_table(rows: Mapping[str, Scores]) -> str:
         line("", "photos", _header(AZIMUTH_THRESHOLDS), _header(ELEVATION_THRESHOLDS), "%", "   ECE AUROC"),
     ]
     for name, row in rows.items():
-        trust = f"{row.calibration_error:6.3f}" + ("-".rjust(WIDTH) if row.auroc is None else f"{row.auroc:6.2f}")
+        trust = "".join(
+            "-".rjust(WIDTH) if own is None else f"{own:6.{n}f}"
+            for own, n in ((row.calibration_error, 3), (row.auroc, 2))
+        )
         lines.append(line(name, str(row.count), _cells(row.azimuth), _cells(row.elevation), f"{row.flips:.1f}", trust))
     return "\n".join(lines)
+
+
+def figure_cells(results: Mapping[str, Evaluation]) -> dict[str, list[tuple[str, str]]]:
+    """For each figure, each result's value and interval."""
+
+    def cell(result: Evaluation, name: str) -> tuple[str, str]:
+        digits, ends = 3 if name in {"ECE", "AUROC"} else 1, result.intervals.get(name, ())
+        if name not in result.figures:
+            return "-", ""
+        return f"{result.figures[name]:.{digits}f}", " to ".join(f"{end:.{digits}f}" for end in ends)
+
+    names = dict.fromkeys(name for result in results.values() for name in result.figures)
+    counts = [
+        (f"{own.scores.count:,}", f"of {len(own.labelled):,}" if own.labelled else "") for own in results.values()
+    ]
+    return {"objects scored": counts} | {name: [cell(own, name) for own in results.values()] for name in names}
+
+
+def format_figures(results: Mapping[str, Evaluation]) -> str:
+    """A line for each figure, and a column for each result, with 95% intervals in brackets."""
+    width = max(24, *(len(name) + 2 for name in results))
+    rows = {
+        name: [f"{value:>6}" + f" ({ends})" * bool(ends) for value, ends in own]
+        for name, own in figure_cells(results).items()
+    }
+    lines = (
+        f"{name:<30}" + "".join(cell.ljust(width) for cell in cells)
+        for name, cells in ({"": list(results)} | rows).items()
+    )
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def to_json(dataset: str, results: Mapping[str, Evaluation]) -> str:
+    described = {
+        name: {"count": own.scores.count, "failures": own.failures, "figures": own.figures, "intervals": own.intervals}
+        for name, own in results.items()
+    }
+    return json.dumps({"dataset": dataset, "results": described}, indent=1, ensure_ascii=False)
 
 
 def format_keypoint_table(scores: Mapping[str, KeypointScore]) -> str:

@@ -56,9 +56,7 @@ def crop_renders(images: torch.Tensor, masks: torch.Tensor, places: torch.Tensor
     # Relative to the backdrop, so that what no weight reaches is the backdrop.
     planes = images.view(*masks.shape, -1).permute(0, 3, 1, 2) - masks[:, None] * (BACKDROP / 255)
     if crop.grey and planes.shape[1] == 3:
-        planes = torch.stack([plane * share for plane, share in zip(planes.unbind(1), LUMA, strict=True)], 1).sum(
-            1, True
-        )
+        planes = (planes * planes.new_tensor(LUMA).view(3, 1, 1)).sum(1, keepdim=True)
     across, down = (_bicubic(places[..., axis::2], masks.shape[2 - axis], crop.size)[:, None] for axis in (0, 1))
     return (down @ planes @ across.mT + BACKDROP).round().clamp(0, 255).permute(0, 2, 3, 1).expand(-1, -1, -1, 3)
 

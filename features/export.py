@@ -1,10 +1,7 @@
-"""A network as ONNX, so that predicting needs no torch."""
+"""A backbone as an ONNX encoder."""
 
 import copy
-import logging
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 import onnx
@@ -14,8 +11,9 @@ from torch import nn
 from features.backbones import Backbone
 from features.backbones.dinov2 import Dinov2
 from predict.encoder import CROPS, EMBEDDING, Encoder
+from predict.exporting import exporting, to_onnx
 from viewpoint.crop import Pixels
-from viewpoint.errors import SvpError, cause_of
+from viewpoint.errors import SvpError
 
 LEAST_AGREEMENT = 0.97
 
@@ -23,8 +21,8 @@ LEAST_AGREEMENT = 0.97
 def export_encoder(backbone: Backbone, crop: Pixels) -> bytes:
     """Export from the CPU, and check on one crop that ONNX Runtime gives what torch does."""
     example = torch.from_numpy(np.stack([crop, crop]))
-    with exporting():
-        encoder = to_onnx(backbone, {CROPS: example}, [EMBEDDING]).SerializeToString()
+    with exporting("this backbone"):
+        encoder = to_fused_onnx(backbone, {CROPS: example}, [EMBEDDING]).SerializeToString()
         exported = Encoder(encoder)(crop)[EMBEDDING]
     check_agreement(exported, backbone(example[:1])[0].numpy())
     return encoder
@@ -36,42 +34,10 @@ def check_agreement(exported: np.ndarray, original: np.ndarray) -> None:
         raise SvpError(f"this backbone's ONNX export disagrees with torch (cosine {agreement:.3f})")
 
 
-def to_onnx(network: nn.Module, examples: dict[str, torch.Tensor], outputs: Sequence[str]) -> onnx.ModelProto:
-    batch = torch.export.Dim("batch")
-    program = torch.onnx.export(
-        _fused(network),
-        tuple(examples.values()),
-        input_names=list(examples),
-        output_names=outputs,
-        dynamic_shapes=[{0: batch}] * len(examples),
-        verbose=False,
-    )
-    assert program is not None
-    model: onnx.ModelProto = program.model_proto
-    graph = model.graph
-    for part in (graph, *graph.node, *graph.initializer):
-        part.ClearField("metadata_props")  # stack traces, with this computer's paths in them
-    graph.ClearField("value_info")
-    return model
-
-
-def _fused(network: nn.Module) -> nn.Module:
-    """A copy, with the same tensors, in which each part that has a faster form for ONNX Runtime has taken it."""
+def to_fused_onnx(network: nn.Module, examples: dict[str, torch.Tensor], outputs: Sequence[str]) -> onnx.ModelProto:
+    """For batches of any size, with each part that has a faster form for ONNX Runtime in that form."""
     fused = copy.deepcopy(network, {id(tensor): tensor for tensor in network.parameters()})
     for part in list(fused.modules()):
         if isinstance(part, Dinov2):
             part.fuse()
-    return fused.eval()
-
-
-@contextmanager
-def exporting() -> Iterator[None]:
-    """Hides the advice of the exporter, which is meant for us, not for users."""
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except Exception as error:  # the exporter's and the runtime's errors have no narrower base
-        raise SvpError(f"this backbone cannot be exported to ONNX: {cause_of(error)}") from error
-    finally:
-        logging.disable(logging.NOTSET)
+    return to_onnx(fused.eval(), examples, outputs, {0: torch.export.Dim("batch")})

@@ -1,85 +1,119 @@
 """python -m predict"""
 
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from predict.batch import Outcome, find_photos, predict_labels
-from predict.coco import write_coco
-from predict.output import Extras, Format, write_rows
-from predict.predictor import DEFAULT_MODEL, SHIPPED_MODEL, Predictor
-from viewpoint.errors import SvpError
-from viewpoint.labels import read_labels
-from viewpoint.terminal import log, run_command
-
-ModelOption = Annotated[
-    Path | None, typer.Option(help="A model file.", show_default=f"{DEFAULT_MODEL}, else the shipped vehicle model")
-]
-CategoryOption = Annotated[str | None, typer.Option(help="The class of object, if the model has several.")]
-RefineOption = Annotated[
-    bool | None,
-    typer.Option("--refine/--nearest", help="Continuous angles, or plain 1-NN.", show_default="the model's"),
-]
+from predict.inputs.clips import find_clips, is_video
+from predict.inputs.lenses import choose_lenses
+from predict.inputs.photos import find_photos, read_path_list
+from predict.job import Finding, Job
+from predict.options import (
+    CategoryOption,
+    DeviceOption,
+    ImagesOption,
+    ModelOption,
+    RefineOption,
+    load_predictor,
+    parse_classes,
+)
+from predict.output.records import Extras
+from predict.output.rows import Format
+from viewpoint.labels import Label
+from viewpoint.terminal import run_command
 
 app = typer.Typer(add_completion=False)
 
 
+def _under(panel: str) -> Any:
+    return lambda text, *names, **others: typer.Option(*names, help=text, rich_help_panel=panel, **others)
+
+
+given, found, written, camera = map(_under, ("Input", "Whole photos and video", "Output", "Heading on the road"))
+
+
 @app.command()
 def predict(
-    images: Annotated[list[Path] | None, typer.Argument(help="Crops of one object each, or folders of them.")] = None,
-    boxes: Annotated[Path | None, typer.Option(help="A CSV file of image,x1,y1,x2,y2 instead.")] = None,
+    inputs: Annotated[list[Path] | None, typer.Argument(help="Crops of one object each, folders, or videos.")] = None,
+    listed: Annotated[Path | None, given("A text file of more inputs, one a line; - is stdin.", "--list")] = None,
+    boxes: Annotated[Path | None, given("Boxes instead: CSV, COCO JSON, or YOLO or KITTI text.")] = None,
+    images: ImagesOption = None,
+    classes: Annotated[str, given("Which classes to keep, as in car,bus.", show_default="vehicles")] = "",
+    detect: Annotated[bool, found("Find every vehicle in each photo.", "--detect")] = False,
+    main: Annotated[bool, found("Find the main vehicle: one row a photo.", "--main")] = False,
+    detector: Annotated[str | None, found("A DETR checkpoint's name or folder, or an exported .onnx file.")] = None,
+    min_score: Annotated[float | None, found("The least score of a detection.", min=0.05, max=1)] = None,
+    fine: Annotated[bool, found("Find smaller vehicles too, more slowly.", "--fine")] = False,
+    video: Annotated[bool, found("Take each folder as the frames of a clip.", "--video")] = False,
+    stride: Annotated[int, found("Take every Nth frame.", min=1)] = Finding.stride,
+    fps: Annotated[float, found("The frame rate of a folder of frames.", min=0.01, max=1000)] = Finding.fps,
+    form: Annotated[
+        Format | None, written("By default a table, or as --output ends.", "--format", case_sensitive=False)
+    ] = None,
+    output: Annotated[Path | None, written("A file that a rerun carries on, or a folder for kitti.")] = None,
+    draw: Annotated[Path | None, written("Save pictures or videos of the answers to this folder.")] = None,
+    top: Annotated[int, written("List this many neighbours.", min=1, max=1000)] = 1,
+    keypoints: Annotated[bool, written("Find keypoints too.", "--keypoints")] = False,
+    distribution: Annotated[bool, written("Add all 360 azimuths' probabilities.", "--distribution")] = False,
+    focal: Annotated[float | None, camera("The focal length, in pixels.")] = None,
+    calib: Annotated[Path | None, camera("A KITTI calibration, or a folder of them.", exists=True)] = None,
+    pitch: Annotated[float | None, camera("How many degrees the camera looks down.")] = None,
     model: ModelOption = None,
-    form: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TABLE,
-    top: Annotated[int, typer.Option(min=1, max=1000, help="List this many neighbours.")] = 1,
-    draw: Annotated[Path | None, typer.Option(help="Save pictures with the match's edges to this folder.")] = None,
-    keypoints: Annotated[bool, typer.Option("--keypoints", help="Find keypoints too.")] = False,
-    distribution: Annotated[bool, typer.Option("--distribution", help="Add all 360 azimuths' probabilities.")] = False,
     category: CategoryOption = None,
     refine: RefineOption = None,
+    device: DeviceOption = "cpu",
 ) -> None:
     """Tell from which azimuth and elevation photos were taken."""
-    if bool(images) == bool(boxes):
-        raise typer.BadParameter("give either images and folders, or --boxes FILE")
-    if distribution and form not in {Format.CSV, Format.JSONL}:
-        raise typer.BadParameter("--distribution needs --format csv or jsonl")
-    labels = read_labels(boxes) if boxes else find_photos(images or [], leave_out=draw)
-    predictor = load_predictor(model, refine, category)
-    keypoints = keypoints or form is Format.COCO
-    # On a terminal the rows themselves show progress.
-    outcomes = predict_labels(predictor, labels, top, keypoints, show_progress=not sys.stdout.isatty())
-    if draw:
-        from predict.draw.folder import drawing_to
+    inputs, kinds = inputs or [], parse_classes(classes)
+    form = form or (Format.TABLE if not output else Format.CSV if output.suffix.lower() == ".csv" else Format.JSONL)
+    video = video or (bool(inputs) and all(map(is_video, inputs)))
+    finding = Finding(detector, kinds, min_score, fine, main, stride, fps) if detect or main or video else None
+    mistakes = {
+        "give either images and folders, or --boxes FILE": bool(inputs or listed) == bool(boxes),
+        "--boxes already says where the objects are; leave out --detect, --main and --video": boxes and finding,
+        "--images is for --boxes": images and not boxes,
+        "--classes needs --detect or --boxes": kinds and not (boxes or finding),
+        "--detector, --min-score and --fine need --detect": (detector or min_score or fine) and not finding,
+        "--stride needs video files or --video": stride > 1 and not video,
+        "--main and --format coco are for photos, not video": video and (main or form is Format.COCO),
+        "--distribution needs --format csv or jsonl": distribution and form not in {Format.CSV, Format.JSONL},
+        "--format kitti needs --output FOLDER": form is Format.KITTI and not output,
+        "--output is for csv, jsonl and kitti; send the others to a file with >": output and form in {"table", "coco"},
+    }
+    for message in filter(mistakes.get, mistakes):
+        raise typer.BadParameter(message)
 
-        outcomes = drawing_to(draw, predictor.model, outcomes)
-    failures = 0
+    labels: Iterable[Label]
+    if boxes:
+        from predict.inputs.boxes import read_boxes
 
-    def counted(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
-        nonlocal failures
-        for label, result in outcomes:
-            failures += isinstance(result, SvpError)
-            yield label, result
-
-    names = predictor.keypoint_names if keypoints else []
-    if form is Format.COCO:
-        write_coco(sys.stdout, counted(outcomes), predictor.model.description.categories[predictor.category], names)
+        labels = read_boxes(boxes, images, kinds)
     else:
-        write_rows(form, sys.stdout, counted(outcomes), Extras(top, names, distribution))
-    if failures:
-        raise SvpError(f"{failures} of {len(labels)} could not be predicted")
+        labels = (find_clips if video else find_photos)(chain(inputs, read_path_list(listed) if listed else ()), draw)
+    lenses, predictor = choose_lenses(focal, calib, pitch), load_predictor(model, refine, category, device)
+    names = predictor.required_keypoints() if keypoints or form is Format.COCO else []
+    job = Job(predictor, Extras(top, names, distribution, bool(finding), video, lenses), finding, draw)
+    settings = {
+        "model": _stamp(predictor.model.path),
+        "file of boxes": boxes and _stamp(boxes),
+        "format": form,
+        "set of options": [top, names, distribution, video, kinds, focal, calib, pitch, predictor.category, refine],
+        "way of finding objects": finding and asdict(finding),
+    }
+    job.write(labels, form, output, settings)
+    job.raise_failures()
 
 
-def load_predictor(model: Path | None, refine: bool | None, category: str | None) -> Predictor:
-    predictor = Predictor.load(model, refine, category)
-    shipped = predictor.model.path == SHIPPED_MODEL
-    log.info("Model: %s", "the shipped vehicle model" if shipped else predictor.model.path)
-    return predictor
+def _stamp(path: Path) -> tuple[str, int, int]:
+    return path.name, path.stat().st_size, path.stat().st_mtime_ns
 
 
 def main() -> None:
-    run_command(app)
+    run_command(app, extra="detect")
 
 
 if __name__ == "__main__":

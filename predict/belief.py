@@ -39,8 +39,7 @@ class Belief:
         """From a trained encoder."""
         odds = np.exp(outputs["angles"] - outputs["angles"].max(axis=1, keepdims=True), dtype=float)
         shares = odds / odds.sum(axis=1, keepdims=True)
-        peaks = _blurred(shares, 7).argmax(axis=1)
-        azimuth, *others = (_mean_near(row, peak) for row, peak in zip(shares, peaks, strict=True))
+        azimuth, *others = map(peak_of, shares)
         elevation, tilt = (signed_difference(others, 0) * BIN_WIDTHS[1:]).tolist()
         return cls(azimuth, elevation, tilt, shares[0], float(outputs["presence"]))
 
@@ -52,7 +51,7 @@ class Belief:
         azimuths, weights = labels["azimuth"][rows], np.exp((similarities[rows] - similarities[best]) / TEMPERATURE)
         weights[np.searchsorted(rows, scan.exact) :] *= scan.weight
         counts = np.bincount(np.rint(azimuths).astype(int) % BINS, weights, BINS)
-        distribution = _blurred(counts, 4).clip(0)
+        distribution = blurred(counts, 4).clip(0)
         turns = signed_difference(azimuths, labels["azimuth"][best])
         weights *= np.abs(turns) <= WINDOW
         azimuth = _wrapped(labels["azimuth"][best] + np.average(turns, weights=weights))
@@ -67,7 +66,7 @@ class Belief:
 
 def find_modes(distribution: Floats, answer: float) -> tuple[Mode, ...]:
     """The answer, then the distribution's other distinct peaks, likeliest first."""
-    smooth, azimuths = _blurred(distribution, 7), [answer]
+    smooth, azimuths = blurred(distribution, 7), [answer]
     rising = smooth > smooth[DEGREES - 1]
     peaks = np.flatnonzero(rising & ~rising[DEGREES + 1 - BINS] & (smooth > 1.05 / BINS))
     for peak in peaks[np.argsort(-smooth[peaks])]:
@@ -79,7 +78,12 @@ def find_modes(distribution: Floats, answer: float) -> tuple[Mode, ...]:
     return first, *sorted((mode for mode in others if mode.probability >= LEAST_MODE), key=lambda mode: -mode[1])
 
 
-def _blurred(values: np.ndarray, spread: float) -> Floats:
+def peak_of(shares: Floats) -> float:
+    """The bin, with its fraction, round which a circular distribution is densest."""
+    return _mean_near(shares, int(blurred(shares, 7).argmax()))
+
+
+def blurred(values: np.ndarray, spread: float) -> Floats:
     """Round the circle, with a Gaussian of so many bins."""
     return np.fft.irfft(np.fft.rfft(values) * _gains(spread))
 

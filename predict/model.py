@@ -119,8 +119,8 @@ def write_model(
             bank = file.require_dataset("bank", (len(labels), block.shape[1]), np.float32)
             bank[written : written + len(block)] = block
             written += len(block)
-        # An unreduced bank is the thesis's, which is searched whole. A trained one is small.
-        if reduction is not None and len(labels) >= FEWEST_INDEXED_ROWS:
+        # An unreduced bank is the thesis's, which is searched whole.
+        if reduction is not None and len(description.categories) == 1 and len(labels) >= FEWEST_INDEXED_ROWS:
             file.flush()
             file.update(vars(Index.of(_mapped(path, file["bank"]))))
 

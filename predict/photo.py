@@ -4,7 +4,8 @@ import math
 import os
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -51,7 +52,7 @@ class Photo:
     @classmethod
     def load(cls, image: ImageLike, shrink: Shrink = lambda width, height: 1) -> "Photo":
         """Raises SvpError, with the cause, if it is not a readable picture."""
-        try:
+        with _plain_errors():
             if isinstance(image, np.ndarray):
                 return cls._flattened(_array_to_picture(image))
             if isinstance(image, Image.Image):
@@ -60,15 +61,7 @@ class Photo:
                     turned = image.getexif().get(ExifTags.Base.Orientation, 1) != 1
                 return cls._flattened(ImageOps.exif_transpose(image) if turned else image)
             with Path(image).open("rb") as file:
-                return cls._flattened(*_decode(file, shrink))
-        except UnidentifiedImageError:
-            raise SvpError("not a picture in a format that SVP reads") from None
-        except Image.DecompressionBombError:
-            raise SvpError(f"larger than the limit of {MOST_PIXELS // 10**6} megapixels") from None
-        except SvpError:
-            raise
-        except Exception as error:  # each decoder fails in its own way on a damaged file
-            raise SvpError(f"cannot be read: {cause_of(error)}") from error
+                return cls._flattened(*_decode(_open(file), shrink))
 
     @classmethod
     def _flattened(cls, picture: Image.Image, full_size: tuple[int, int] | None = None) -> "Photo":
@@ -95,23 +88,48 @@ class Photo:
         return crop(self.picture, box.scaled(self.picture.width / self.size[0], self.picture.height / self.size[1]))
 
 
-def _decode(file: BinaryIO, shrink: Shrink) -> tuple[Image.Image, tuple[int, int] | None]:
-    """The upright picture, and its full size if it is smaller than that."""
+def upright_size(path: Path) -> tuple[int, int]:
+    """A JPEG's is read from its header alone."""
+    with _plain_errors(), path.open("rb") as file:
+        picture = _open(file)
+        return _jpeg_size(picture) or ImageOps.exif_transpose(picture).size
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
     try:
-        picture = Image.open(file, formats=FORMATS[:2])
+        yield
+    except UnidentifiedImageError:
+        raise SvpError("not a picture in a format that SVP reads") from None
+    except Image.DecompressionBombError:
+        raise SvpError(f"larger than the limit of {MOST_PIXELS // 10**6} megapixels") from None
+    except SvpError:
+        raise
+    except Exception as error:  # each decoder fails in its own way on a damaged file
+        raise SvpError(f"cannot be read: {cause_of(error)}") from error
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    try:
+        return Image.open(file, formats=FORMATS[:2])
     except UnidentifiedImageError:  # the other decoders take longer to import than a photo takes to predict
         import pillow_heif
 
         pillow_heif.register_heif_opener()
-        picture = Image.open(file, formats=FORMATS)
-    full_size = None
-    if picture.format in {"JPEG", "MPO"}:
-        width, height = picture.size
-        full_size = (
-            (height, width) if picture.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS else picture.size
-        )
-        if (factor := shrink(*full_size)) >= 2:
-            picture.draft(None, (math.ceil(width / factor), math.ceil(height / factor)))
+        return Image.open(file, formats=FORMATS)
+
+
+def _jpeg_size(picture: Image.Image) -> tuple[int, int] | None:
+    if picture.format not in {"JPEG", "MPO"}:
+        return None
+    turned = picture.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
+    return (picture.height, picture.width) if turned else picture.size
+
+
+def _decode(picture: Image.Image, shrink: Shrink) -> tuple[Image.Image, tuple[int, int] | None]:
+    """The upright picture, and its full size if it may be smaller than that."""
+    if (full_size := _jpeg_size(picture)) and (factor := shrink(*full_size)) >= 2:
+        picture.draft(None, (math.ceil(picture.width / factor), math.ceil(picture.height / factor)))
     picture.load()
     ImageOps.exif_transpose(picture, in_place=True)
     return picture, full_size

@@ -82,7 +82,7 @@ class Predictor:
         self, image: ImageLike, box: BoxLike | None = None, top: int = 1, keypoints: bool = False
     ) -> Prediction:
         """The viewpoint of the object that fills `box`, or the picture. Raises SvpError on bad input."""
-        return _or_raise(next(self.stream([(image, box)], top, keypoints)), image)
+        return or_raise(next(self.stream([(image, box)], top, keypoints)), image)
 
     def predict_batch(
         self,
@@ -95,7 +95,7 @@ class Predictor:
         results = self.stream(
             zip(images, [None] * len(images) if boxes is None else boxes, strict=True), top, keypoints
         )
-        return [_or_raise(result, image) for image, result in zip(images, results, strict=True)]
+        return [or_raise(result, image) for image, result in zip(images, results, strict=True)]
 
     def stream(
         self, queries: Iterable[Query], top: int = 1, keypoints: bool = False
@@ -115,13 +115,13 @@ class Predictor:
         """The second half of `stream`."""
         if top < 1:
             raise SvpError(f"top must be at least 1, not {top}")
-        if keypoints and not self.keypoint_names:
-            raise SvpError(f"{self.model.path}: has no keypoints; `make train` learns them from CAD files that do")
+        if keypoints:
+            self.required_keypoints()
         return chain.from_iterable(self._search(batch, top, keypoints) for batch in batched(encoded, CROPS_A_SEARCH))
 
     def nearest_cads(self, image: ImageLike, box: BoxLike | None = None) -> list[Match]:
         """Each CAD model's render that is most like the object, nearest first."""
-        encoded = _or_raise(next(self.encode([(image, box)])), image)
+        encoded = or_raise(next(self.encode([(image, box)])), image)
         [scan] = self.bank.exhaustive(self.queries([encoded.outputs]))
         order = np.argsort(-scan.similarities)
         return list(self._matches(scan, order[np.sort(np.unique(scan.labels["cad"][order], return_index=True)[1])]))
@@ -199,6 +199,11 @@ class Predictor:
         found = locate(maps, encoded.outputs["visible"], description.keypoints, description.crop.window(encoded.box))
         return {name: found[name] for name in self.keypoint_names}
 
+    def required_keypoints(self) -> list[str]:
+        if not self.keypoint_names:
+            raise SvpError(f"{self.model.path}: has no keypoints; `make train` learns them from CAD files that do")
+        return self.keypoint_names
+
     @cached_property
     def keypoint_names(self) -> list[str]:
         """Those of this category."""
@@ -217,7 +222,7 @@ def _load_encoder(model: Model, device: str, threads: int) -> Encoder:
         raise SvpError(f"{model.path}: its encoder does not load: {cause_of(error)}") from error
 
 
-def _or_raise(result: Answer | SvpError, image: ImageLike) -> Answer:
+def or_raise(result: Answer | SvpError, image: ImageLike) -> Answer:
     if not isinstance(result, SvpError):
         return result
     raise SvpError(f"{image}: {result}") if isinstance(image, str | os.PathLike) else result

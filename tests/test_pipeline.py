@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from evaluation.dataset import read_dataset, score_outcomes
+from evaluation.readers import read_dataset
+from evaluation.scoring import score_outcomes
 from predict import Predictor
 from predict.batch import predict_labels
 from render.job import render_folder
@@ -38,7 +39,7 @@ def test_path_traced_colour_views_off_the_grid_are_recognised(default_model, car
 
 @pytest.mark.parametrize(("dataset", "step"), [("stanford", 25), ("kitti-visible", 4)])
 def test_two_generated_cars_already_answer_for_real_photos(default_model, assets, dataset, step):
-    labels = read_dataset(assets / "photos" / dataset)[::step]
+    labels = read_dataset(assets / "photos" / dataset).labels[::step]
     result = score_outcomes(predict_labels(Predictor.load(default_model), labels))
     assert result.failures == 0
     assert result.scores.azimuth.within[30] > 85

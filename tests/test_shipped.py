@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from evaluation.dataset import read_dataset, score_outcomes
 from evaluation.keypoints import evaluate_keypoints, read_keypoint_labels
+from evaluation.readers import read_dataset
+from evaluation.scoring import score_outcomes
 from predict import Predictor, Status
 from predict.batch import predict_labels
 from predict.predictor import SHIPPED_MODEL
@@ -90,7 +91,7 @@ def test_exported_keypoints_score_perfectly_against_themselves(folder, command):
     [("stanford", 5, 4.2, 98), ("kitti-visible", 1, 2, 97), ("kitti-occluded", 1, 5, 87)],
 )
 def test_real_photos(shipped, assets, dataset, step, median, within_30):
-    scores = score_outcomes(predict_labels(shipped, read_dataset(assets / "photos" / dataset)[::step])).scores
+    scores = score_outcomes(predict_labels(shipped, read_dataset(assets / "photos" / dataset).labels[::step])).scores
     assert scores.azimuth.median <= median
     assert scores.azimuth.within[30] >= within_30
     assert scores.calibration_error <= 0.08

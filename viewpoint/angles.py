@@ -29,6 +29,16 @@ def viewpoint_to_rotation(azimuth: float, elevation: float, tilt: float = 0.0) -
     return turn_about_z(tilt) @ [right, up, back]
 
 
+def rotation_angle(first: ArrayLike, second: ArrayLike) -> Floats:
+    """The geodesic distance between (..., 3, 3) rotations, in degrees."""
+    return np.degrees(np.arccos(((np.multiply(first, second).sum(axis=(-2, -1)) - 1) / 2).clip(-1, 1)))
+
+
+def azimuth_bin(azimuth: ArrayLike, count: int) -> NDArray[np.integer]:
+    """Among so many equal bins, of which the first is centred on 0."""
+    return np.floor(np.multiply(azimuth, count) / 360 + 0.5).astype(int) % count
+
+
 def turn_about_z(degrees: float) -> Floats:
     """The (3, 3) rotation, anticlockwise as seen from +Z."""
     angle = np.radians(degrees)

@@ -4,7 +4,7 @@ import errno
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -33,15 +33,19 @@ def atomic_path(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def locked(lock: Path, subject: Path) -> AbstractContextManager[object]:
+    """Raises SvpError, about `subject`, if another run holds the lock."""
+    try:
+        return FileLock(lock).acquire(timeout=0)
+    except Timeout:
+        raise SvpError(f"{subject}: another run is writing here; try again when it ends") from None
+
+
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Keep other runs out of a folder, and clear away what a killed run or worker left half written."""
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise SvpError(f"{folder}: another run is writing here; try again when it ends") from None
-    with lock:
+    with locked(folder / ".lock", folder):
         _clear_leftovers(folder)
         yield
         _clear_leftovers(folder)

@@ -42,7 +42,7 @@ class Box(NamedTuple):
     def shifted(self, right: float, down: float) -> "Box":
         return Box(self.x1 + right, self.y1 + down, self.x2 + right, self.y2 + down)
 
-    def clipped(self, width: int, height: int) -> "Box":
+    def clipped(self, width: float, height: float) -> "Box":
         """The part inside a picture, which has no area if the box lies outside."""
         limits = (width, height, width, height)
         return Box(*(min(max(edge, 0), limit) for edge, limit in zip(self, limits, strict=True)))

@@ -20,6 +20,10 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def threads_for_one() -> int:
+    return min(core_count(), MOST_THREADS_AN_ITEM)
+
+
 def gpu_number(device: str) -> int | None:
     """Of 'cuda' or 'cuda:N'. None for 'cpu'."""
     if not (found := re.fullmatch(r"(cpu)|cuda(?::(\d+))?", device.lower())):
@@ -37,7 +41,7 @@ def spread(work: Callable[[Item, int], Result], items: Iterable[Item]) -> Iterat
     """`work` is told how many threads it may use. An item a core is fastest, but a lone item gets several."""
     remaining = iter(items)
     if len(first := list(islice(remaining, 2))) < 2:
-        return (work(item, min(core_count(), MOST_THREADS_AN_ITEM)) for item in first)
+        return (work(item, threads_for_one()) for item in first)
     return map_in_order(lambda item: work(item, 1), chain(first, remaining), core_count())
 
 

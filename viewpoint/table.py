@@ -6,12 +6,14 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from viewpoint.errors import SvpError
 
 SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 30
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
@@ -46,34 +48,73 @@ class Row:
         return value
 
 
+@dataclass(frozen=True)
+class Table:
+    """A whole file, with its titles and blank rows, so that it can be written back."""
+
+    path: Path
+    separator: str
+    lines: list[list[str]]
+    header_at: int  # among the lines
+
+    @classmethod
+    def read(cls, path: Path, required: Sequence[str]) -> "Table":
+        """Its header is the first line that names all the required columns. A bad file raises SvpError."""
+        text, nearest = read_text(path), list[str]()
+        try:
+            for separator in SEPARATORS:
+                reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+                lines = list(islice(reader, MOST_TITLE_ROWS))
+                for number, names in enumerate(map(_names, lines)):
+                    if set(required) <= set(names):
+                        return cls(path, separator, lines + list(reader), number)
+                    nearest = max(nearest, names, key=lambda names: len(set(names) & set(required)))
+        except csv.Error as error:
+            raise SvpError(f"{path}: not a readable CSV file: {error}") from error
+        missing = ", ".join(name for name in required if name not in nearest)
+        raise SvpError(f"{path}: needs a header row with {', '.join(required)}; it has no {missing}")
+
+    @property
+    def header(self) -> list[str]:
+        return _names(self.lines[self.header_at])
+
+    def rows(self) -> dict[int, Row]:
+        """By their place among the lines."""
+        header, rows, line = self.header, {}, 0
+        for number, cells in enumerate(self.lines):
+            line += 1 + "".join(cells).count("\n")
+            cells = [cell.strip() for cell in cells]
+            if number > self.header_at and any(cells) and _names(cells) != header:
+                named = dict(zip(header, cells, strict=False))
+                rows[number] = Row(f"{self.path}, line {line}", named, self.separator, any(cells[len(header) :]))
+        return rows
+
+
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The rows under the first line that names all the required columns. A bad file raises SvpError."""
-    try:
-        rows = list(_read_rows(path, required, optional))
-    except csv.Error as error:
-        raise SvpError(f"{path}: not a readable CSV file: {error}") from error
-    if not rows:
+    table = Table.read(path, required)
+    if twice := [name for name in (*required, *optional) if table.header.count(name) > 1]:
+        raise SvpError(f"{path}: there are two columns named {twice[0]}")
+    if not (rows := list(table.rows().values())):
         raise SvpError(f"{path}: there are no rows under the header")
     return rows
 
 
-def _read_rows(path: Path, required: Sequence[str], optional: Sequence[str]) -> Iterator[Row]:
+def read_text(path: Path) -> str:
     from charset_normalizer import from_path
 
-    text = str(from_path(path).best())
-    nearest: list[str] = []
-    for separator in SEPARATORS:
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-        for _, row in zip(range(MOST_TITLE_ROWS), reader, strict=False):
-            header = [cell.strip().lower() for cell in row]
-            nearest = max(nearest, header, key=lambda names: len(set(names) & set(required)))
-            if set(required) <= set(header):
-                if twice := [name for name in (*required, *optional) if header.count(name) > 1]:
-                    raise SvpError(f"{path}: there are two columns named {twice[0]}")
-                for cells in ([cell.strip() for cell in row] for row in reader):
-                    if any(cells) and [cell.lower() for cell in cells] != header:
-                        named = dict(zip(header, cells, strict=False))
-                        yield Row(f"{path}, line {reader.line_num}", named, separator, any(cells[len(header) :]))
-                return
-    missing = ", ".join(name for name in required if name not in nearest)
-    raise SvpError(f"{path}: needs a header row with {', '.join(required)}; it has no {missing}")
+    return str(from_path(path).best())
+
+
+def read_words(path: Path) -> Iterator[tuple[str, list[str]]]:
+    """The place and the words of each line that has any."""
+    lines = enumerate(read_text(path).splitlines(), 1)
+    return ((f"{path}, line {number}", line.split()) for number, line in lines if line.strip())
+
+
+def as_text(cell: str, guard: str = "'") -> str:
+    """A cell that no spreadsheet runs as a formula. With ./ as its guard, a path still names its file."""
+    return guard + cell if cell.startswith(FORMULA_STARTS) else cell
+
+
+def _names(cells: Sequence[str]) -> list[str]:
+    return [cell.strip().lower() for cell in cells]

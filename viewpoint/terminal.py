@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 Advance = Callable[[int], None]
 
+# The extras that only some options of a command need, by module.
+EXTRAS = {"av": "video", "norfair": "video", "matplotlib": "evaluation", "platformdirs": "detect"}
+
 log = logging.getLogger("svp")
 
 
@@ -40,16 +43,21 @@ def run_command(app: "typer.Typer", extra: str | None = None) -> None:
     except OSError as error:
         log.error("%s%s", f"{error.filename}: " if error.filename else "", cause_of(error))
     except ModuleNotFoundError as error:
-        if extra is None:
+        if not (extra := EXTRAS.get(str(error.name), extra)):
             raise
         log.error("%s is not installed: in SVP's folder, run pip install '.[%s]'", error.name, extra)
     sys.exit(1)
 
 
+def printable(text: str) -> str:
+    """Without the control characters that a file's name could steer a terminal with."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
 @contextmanager
-def progress_bar(title: str, total: int, visible: bool = True) -> Iterator[Advance]:
-    """Yield a thread-safe function that counts finished items."""
-    if not (visible and total and log.isEnabledFor(logging.INFO)):
+def progress_bar(title: str, total: int | None, visible: bool = True) -> Iterator[Advance]:
+    """Yield a thread-safe function that counts finished items. Their total need not be known."""
+    if not (visible and total != 0 and log.isEnabledFor(logging.INFO)):
         yield lambda count: None
         return
     from rich import console, progress

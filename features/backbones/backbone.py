@@ -6,9 +6,8 @@ import torch
 from torch import nn
 
 from features.recipe import Recipe
+from predict.exporting import IMAGENET_MEAN, IMAGENET_STD
 from viewpoint.errors import SvpError
-
-IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Backbone(nn.Module):
@@ -31,7 +30,8 @@ class Backbone(nn.Module):
         self.layer = (recipe.layer or next(iter(layers))).lower()
         if self.layer not in layers:
             raise SvpError(f"{recipe.backbone} has no layer '{recipe.layer}'; choose from {', '.join(layers)}")
-        self.network = nn.Sequential(*list(layers.values())[: list(layers).index(self.layer) + 1])
+        self.layers = list(layers)[: list(layers).index(self.layer) + 1]
+        self.network = nn.Sequential(*(layers[name] for name in self.layers))
         self.dimensions = dimensions if recipe.dimensions is None else recipe.dimensions
         self.size, self.refine = recipe.size or size, refine
         self.register_buffer("mean", 255 * torch.tensor(mean).view(3, 1, 1))
@@ -43,4 +43,7 @@ class Backbone(nn.Module):
         return nn.functional.normalize(self.feature_map(crops).flatten(1).float())
 
     def feature_map(self, crops: torch.Tensor) -> torch.Tensor:
-        return self.network((crops.permute(0, 3, 1, 2).float() - self.mean) / self.std)
+        return self.network(self.standardised(crops))
+
+    def standardised(self, crops: torch.Tensor) -> torch.Tensor:
+        return (crops.permute(0, 3, 1, 2).float() - self.mean) / self.std

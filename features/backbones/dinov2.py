@@ -1,13 +1,17 @@
 """The default. DINOv2's last feature map mistakes a car's front for its rear far less than pool5 does."""
 
+import timm
+import torch
 from torch import nn
 
 from features.backbones.backbone import Backbone
 from features.backbones.fused import FusedBlock
-from features.backbones.timm_model import DIMENSIONS, LastFeatureMap, pretrained
+from features.backbones.timm_model import DIMENSIONS, LARGEST_GRID, LastFeatureMap, pretrained
 from features.recipe import Recipe
 
-SIZE = 224
+NAME, SIZE = "vit_small_patch14_dinov2.lvd142m", 224
+# The form that training distils it into: 7 x 7 patches, and this many of the 1,536 hidden units of each block.
+SLIM, SLIM_SIZE, SLIM_WIDTH = "dinov2-slim", 98, 1024
 
 
 class Dinov2(LastFeatureMap):
@@ -15,6 +19,20 @@ class Dinov2(LastFeatureMap):
         self.net.blocks = nn.Sequential(*map(FusedBlock, self.net.blocks))
 
 
+class SlimDinov2(Dinov2):
+    """Its map is enlarged to its teacher's, so that it can take over the teacher's tops."""
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        return nn.functional.interpolate(super().forward(pictures), LARGEST_GRID, mode="bilinear")
+
+
 def load(recipe: Recipe) -> Backbone:
-    net = pretrained("vit_small_patch14_dinov2.lvd142m", recipe, img_size=recipe.size or SIZE)
+    net = pretrained(NAME, recipe, img_size=recipe.size or SIZE)
     return Backbone({"last": Dinov2(net)}, recipe, SIZE, dimensions=DIMENSIONS, refine=True)
+
+
+def blank(recipe: Recipe, width: int | None = None) -> Backbone:
+    """Without weights, for a model file to fill."""
+    options = {"mlp_ratio": width / 384} if width else {}
+    net = timm.create_model(NAME, img_size=recipe.size, **options)
+    return Backbone({"last": (SlimDinov2 if recipe.backbone == SLIM else Dinov2)(net)}, recipe, SIZE)

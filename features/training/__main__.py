@@ -21,6 +21,7 @@ def train(
     weights: WeightsOption = None,
     size: Annotated[int, typer.Option(help="Of the crop, in pixels.")] = TrainingSettings.size,
     start: Annotated[Path | None, typer.Option("--from", help="Carry on from this model file, or 'shipped'.")] = None,
+    slim: Annotated[bool, typer.Option("--slim", help="Distil the --from model into a faster one.")] = False,
     minutes: Annotated[float | None, typer.Option(help="The time budget.", show_default=f"{DEFAULT_MINUTES:g}")] = None,
     samples: Annotated[int | None, typer.Option(help="A budget of samples, as well or instead.")] = None,
     category: Annotated[list[str] | None, typer.Option(help="A CAD subfolder that is a class. Repeat it.")] = None,
@@ -47,6 +48,7 @@ def train(
         photos,
         tuple(without or ()),
         seed,
+        slim,
     )
     from features.training.run import train_model
 

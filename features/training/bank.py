@@ -7,6 +7,7 @@ import numpy as np
 
 from features.synthesis.catalogue import Catalogue
 from features.training.split import Split
+from features.training.top import EMBEDDING as VIEW_WIDTH
 from predict.encoder import EMBEDDING, Encoder
 from predict.model import LABELS, Cad, to_bank_space
 from render.shard import Shard
@@ -16,6 +17,7 @@ from viewpoint.parallel import core_count, map_in_order
 from viewpoint.terminal import progress_bar
 
 MOST_VIEWS = 2400  # a category
+LOOKS, LOOKS_WEIGHT = 16, 0.3  # dimensions, and their usual length beside the view's
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class TrainedBank:
     cads: list[Cad]
     shards: list[Shard]  # one of each CAD model's
     labels: np.ndarray
+    reduction: Floats
     rows: Floats
     keypoints: Floats  # (N, K, 2), as shares of the crop
 
@@ -53,4 +56,16 @@ class TrainedBank:
             header = shard.header
             shards[Cad(header.cad, header.settings["distance"], header.fingerprint, splits[category].category)] = shard
             labels[number] = *catalogues[category].viewpoints[index], len(shards) - 1, header.first_view + row
-        return cls(list(shards), list(shards.values()), labels, to_bank_space(embeddings, None), places)
+        reduction = _reduction(embeddings, labels["cad"])
+        return cls(list(shards), list(shards.values()), labels, reduction, to_bank_space(embeddings, reduction), places)
+
+
+def _reduction(embeddings: Floats, cads: np.ndarray) -> Floats:
+    """Keeps the half that tells the view and, of the half that tells looks, what sets the CAD models apart."""
+    looks = embeddings[:, VIEW_WIDTH:]
+    means = np.stack([looks[cads == cad].mean(axis=0) for cad in range(cads.max() + 1)])
+    apart = np.linalg.svd(means - (shared := means.mean(axis=0)), full_matrices=False)[2][: min(len(means) - 1, LOOKS)]
+    apart -= np.outer(apart @ shared, shared) / (shared @ shared)
+    weight = LOOKS_WEIGHT / max(float(np.linalg.norm(looks @ apart.T, axis=1).mean()), 1e-6)
+    view = np.eye(VIEW_WIDTH, embeddings.shape[1])
+    return np.vstack([view, np.c_[np.zeros((len(apart), VIEW_WIDTH)), weight * apart]]).astype(np.float32)

@@ -10,7 +10,7 @@ from torch.utils.data import Dataset
 
 from features.synthesis.samples import Sample, Synthesiser
 from features.training.settings import TrainingSettings
-from predict.batch import find_photos
+from predict.inputs.photos import find_photos
 from predict.photo import Photo
 from viewpoint.errors import SvpError
 from viewpoint.labels import Label, read_labels
@@ -40,7 +40,7 @@ def start_worker(number: int) -> None:
 
 
 def background_photos(folder: Path | None) -> list[Path]:
-    return [label.path for label in _readable(find_photos([folder]))] if folder else []
+    return [label.path for label in _readable(list(find_photos([folder])))] if folder else []
 
 
 def real_photos(settings: TrainingSettings) -> dict[int, list[Label]]:

@@ -1,7 +1,8 @@
 """The optimisation, within its budget, with checkpoints."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,24 +10,28 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader
 
-from features.device import Device
+from features.device import Device, in_parts
 from features.synthesis.samples import Sample
 from features.training.data import Stream, start_worker
 from features.training.loss import total_loss
 from features.training.network import Network
+from features.training.replay import Batch, replayed
 from features.training.settings import Ingredient, TrainingSettings
+from features.training.slimming import imitation_loss
 from viewpoint.atomic import atomic_path
 from viewpoint.errors import SvpError
 from viewpoint.parallel import core_count
 from viewpoint.terminal import log, progress_bar
 
-BATCH_SIZES = {"cpu": 24, "cuda": 96}
+BATCH_SIZES = {"cpu": 24, "cuda": 384}
 # Peak learning rates for a batch of 24. The backbone's is that of its last layers, and falls towards its first.
 TOP_RATE, BACKBONE_RATE, LOWEST_SHARE_OF_RATE = 1e-3, 4e-5, 0.5
 # A longer run than this many samples takes smaller steps: a backbone that moves far forgets real photos.
 SHORT_RUN = 8000
 # The first layers stay as they are: they cost a third as much, and they know real photos better than renders teach.
 TRAINED_SHARE = 0.5
+# A student has its teacher to hold it to real photos, so all of it learns, at these rates: the tops, the backbone.
+STUDENT_RATES = 1e-4, 2e-5
 # Shares of the budget. New tops learn alone first, so that their first mistakes do not damage the backbone.
 TOPS_ALONE, WARM_UP = 0.025, 0.05
 CHECKPOINT_SECONDS, VALIDATION_SECONDS = 60, 300
@@ -39,6 +44,7 @@ class Trainer:
     device: Device
     settings: TrainingSettings
     checkpoint: Path
+    teacher: Network | None = None
     seconds: float = 0.0
     samples: int = 0
     _optimiser: torch.optim.Optimizer = field(init=False)
@@ -46,10 +52,13 @@ class Trainer:
     def __post_init__(self) -> None:
         self._batch_size = BATCH_SIZES[self.device.target.type]
         layers = list(self.network.to(self.device.target).backbone.parameters())
-        self._upper = layers[round(len(layers) * (1 - TRAINED_SHARE)) :]
+        self._upper = layers if self.teacher else layers[round(len(layers) * (1 - TRAINED_SHARE)) :]
+        top_rate, backbone_rate = STUDENT_RATES if self.teacher else (TOP_RATE, BACKBONE_RATE)
+        if self.teacher:
+            self.teacher.to(self.device.target)
         shares = torch.linspace(LOWEST_SHARE_OF_RATE, 1, len(self._upper)).tolist()
-        groups: list[dict[str, Any]] = [{"params": list(self.network.tops.parameters()), "peak": TOP_RATE}]
-        groups += [{"params": [own], "peak": BACKBONE_RATE * s} for own, s in zip(self._upper, shares, strict=True)]
+        groups: list[dict[str, Any]] = [{"params": list(self.network.tops.parameters()), "peak": top_rate}]
+        groups += [{"params": [own], "peak": backbone_rate * s} for own, s in zip(self._upper, shares, strict=True)]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
         self._scaler = torch.amp.GradScaler(self.device.target.type, enabled=self.device.precision == torch.float16)
         if self.checkpoint.exists():
@@ -62,20 +71,21 @@ class Trainer:
     def train(self, stream: Stream, validate: Callable[[], None]) -> None:
         if self.progress == 1:
             return
-        on_gpu = self.device.target.type == "cuda"
+        on_gpu = self.device.is_gpu
         loader = DataLoader(
             stream,
             self._batch_size,
             sampler=range(self.samples, 2**62),
-            num_workers=max(1, core_count() - 1 if on_gpu else core_count() // 5),
+            num_workers=max(1, core_count() - 2 if on_gpu else core_count() // 5),
             pin_memory=on_gpu,
             worker_init_fn=start_worker,
         )
         saved = validated = self.seconds
-        with progress_bar("Training", STEPS) as advance:
+        batches = replayed(_plain_errors(loader), self.device.target) if on_gpu else _plain_errors(loader)
+        with progress_bar("Training", STEPS) as advance, closing(batches):
             advance(shown := int(STEPS * self.progress))
             origin = time.monotonic() - self.seconds
-            for batch, categories in _plain_errors(loader):
+            for batch, categories in batches:
                 self.step(batch, categories)
                 self.seconds = time.monotonic() - origin
                 advance(-shown + (shown := int(STEPS * self.progress)))
@@ -90,18 +100,28 @@ class Trainer:
 
     def step(self, batch: Sample, categories: torch.Tensor) -> None:
         self._schedule()
-        target = self.device.target
-        batch = Sample._make(part.to(target, non_blocking=True) if torch.is_tensor(part) else part for part in batch)
-        with self.device.mixed_precision():
-            outputs = self.network(batch.crop, torch.as_tensor(batch.aspect).float())
-        own = {name: values[torch.arange(len(categories)), categories] for name, values in outputs.items()}
-        self._scaler.scale(total_loss(own, batch, Ingredient.SOFT_LOSS not in self.settings.without)).backward()
+
+        def learn(parts: list[slice]) -> None:
+            self._optimiser.zero_grad()
+            for part in parts:
+                loss = self._loss(Sample._make(column[part] for column in batch), categories[part])
+                self._scaler.scale(loss * (part.stop - part.start) / len(categories)).backward()
+
+        in_parts(len(categories), learn)
         self._scaler.unscale_(self._optimiser)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5)
         self._scaler.step(self._optimiser)
         self._scaler.update()
-        self._optimiser.zero_grad()
         self.samples += len(categories)
+
+    def _loss(self, batch: Sample, categories: torch.Tensor) -> torch.Tensor:
+        crops, aspects = torch.as_tensor(batch.crop), torch.as_tensor(batch.aspect).float()
+        with self.device.mixed_precision():
+            outputs = self.network.answer(grid := self.network.grid(crops), aspects)
+            imitation = imitation_loss(self.teacher, crops, aspects, grid, outputs["angles"]) if self.teacher else 0
+        rows = torch.arange(len(categories), device=categories.device)
+        own = {name: values[rows, categories] for name, values in outputs.items()}
+        return total_loss(own, batch, Ingredient.SOFT_LOSS not in self.settings.without) + imitation
 
     def _schedule(self) -> None:
         decay = (1 - self.progress) * (self._batch_size / BATCH_SIZES["cpu"]) ** 0.5
@@ -109,7 +129,11 @@ class Trainer:
         # A trained network needs only a nudge.
         gentleness = (0.4 if self.settings.start else 1) * min(SHORT_RUN * self.progress / (self.samples + 1), 1) ** 0.3
         for number, group in enumerate(self._optimiser.param_groups):
-            ramp = thaw * gentleness if number else min((self.samples / self._batch_size + 1) / 10, 1)
+            ramp = (
+                thaw * (1 if self.teacher else gentleness)
+                if number
+                else min((self.samples / self._batch_size + 1) / 10, 1)
+            )
             group["lr"] = group["peak"] * decay * ramp
         for layer in self._upper:
             layer.requires_grad_(thaw > 0)
@@ -133,7 +157,7 @@ class Trainer:
         log.info("Resuming after %s samples, %.0f%% of the budget", f"{self.samples:,}", 100 * self.progress)
 
 
-def _plain_errors(loader: DataLoader) -> Iterator[Any]:
+def _plain_errors(loader: DataLoader) -> Generator[Batch, None, None]:
     try:
         yield from loader
     except SvpError as error:  # a loader wraps its worker's error in a traceback

@@ -17,17 +17,24 @@ class Network(nn.Module):
     def __init__(self, backbone: Backbone, categories: int, keypoints: int) -> None:
         super().__init__()
         self.backbone = backbone
-        grid = self._grid(torch.zeros(1, backbone.size, backbone.size, 3, dtype=torch.uint8))
+        grid = self.grid(torch.zeros(1, backbone.size, backbone.size, 3, dtype=torch.uint8))
         self.tops = nn.ModuleList(Top(grid.shape[1], grid.shape[2], keypoints) for _ in range(categories))
         self.eval()  # for good: small batches would ruin the statistics of batch normalisation
 
     def forward(self, crops: torch.Tensor, aspects: torch.Tensor) -> dict[str, torch.Tensor]:
+        return self.answer(self.grid(crops), aspects)
+
+    def answer(self, grid: torch.Tensor, aspects: torch.Tensor) -> dict[str, torch.Tensor]:
         """Each output is (N, categories, ...)."""
-        grid = self._grid(crops)
         answers = [top(grid, aspects) for top in self.tops]
         return {name: torch.stack([own[name].float() for own in answers], 1) for name in answers[0]}
 
-    def _grid(self, crops: torch.Tensor) -> torch.Tensor:
+    def grid(self, crops: torch.Tensor) -> torch.Tensor:
+        if crops.shape[1] != self.backbone.size:  # they were made for its teacher
+            planes = functional.interpolate(
+                crops.permute(0, 3, 1, 2).float(), self.backbone.size, mode="bicubic", antialias=True
+            )
+            crops = planes.permute(0, 2, 3, 1).clamp(0, 255)
         tones = (crops.float() + 1) / 256
         gamma = torch.tensor(MID_TONE).log() / tones.mean((1, 2, 3), keepdim=True).clamp(max=0.99).log()
         grid = self.backbone.feature_map(255 * (tones.log() * gamma.clamp(*GAMMA_LIMITS)).exp())

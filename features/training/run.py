@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
+from features.backbones.dinov2 import SLIM
 from features.cache import cache_folder, digest
 from features.calibration import fit_calibration, run_trials
 from features.device import Device
@@ -17,6 +18,7 @@ from features.training.data import Stream, background_photos, real_photos
 from features.training.loop import Trainer
 from features.training.settings import Ingredient, TrainingSettings
 from features.training.sheet import write_sample_sheet
+from features.training.slimming import TEACHER_SIZE, slimmed
 from features.training.split import Split, split_shards
 from features.training.start import starting_network
 from features.training.validation import Validation, validate
@@ -27,10 +29,11 @@ from predict.predictor import Predictor
 from render.shard import Shard, panorama_paths, read_shards
 from viewpoint.atomic import atomic_path, sole_writer
 from viewpoint.crop import Crop
+from viewpoint.errors import SvpError
 from viewpoint.keypoints import CAR_KEYPOINTS
 from viewpoint.terminal import log
 
-SHEET_SAMPLES, VALIDATION_SAMPLES = 60, 192
+SHEET_SAMPLES, VALIDATION_SAMPLES, SLIMMING_SAMPLES = 60, 192, 192
 # Calibration takes a sample for every so many that were trained on, within these limits.
 TRAINED_TO_ONE_TRIAL, TRIAL_LIMITS = 10, (64, 2000)
 
@@ -59,8 +62,13 @@ def train_model(
     occluded = 0 if Ingredient.OCCLUDERS in settings.without else Mix.occluded
     mix = Mix(occluded=occluded, backgrounds=Ingredient.BACKGROUNDS not in settings.without)
     synthesisers = [Synthesiser(Catalogue(split.training, keypoints), crop, photos, mix) for split in splits]
+    stream, teacher = Stream(synthesisers, [settings.seed], real), None
+    if settings.slim:
+        if not settings.start or (recipe.backbone, crop.size) != ("dinov2", TEACHER_SIZE):
+            raise SvpError(f"--slim needs --from, with a dinov2 model that was trained at {TEACHER_SIZE} px")
+        teacher, network = network, slimmed(network, [stream[index][0] for index in range(SLIMMING_SAMPLES)])
+        recipe, crop = replace(recipe, backbone=SLIM), replace(crop, size=network.backbone.size)
     examiners = [Synthesiser(Catalogue(split.held_out, keypoints), crop, photos, Mix()) for split in splits]
-    stream = Stream(synthesisers, [settings.seed], real)
     _announce(splits, recipe.backbone, crop, chosen)
 
     def report_progress() -> None:
@@ -74,11 +82,11 @@ def train_model(
         write_sample_sheet(shown, keypoints, sheet := model.with_suffix(".samples.jpg"), folder)
         log.info("See what the network sees in %s", sheet)
         checkpoint = folder / f"{_run_key(shards, settings, photos)}.checkpoint"
-        trainer = Trainer(network, chosen, settings, checkpoint)
+        trainer = Trainer(network, chosen, settings, checkpoint, teacher)
         trainer.train(stream, report_progress)
 
         log.info("Exporting the encoder")
-        encoder = export_network(network, shown[0])
+        encoder = export_network(network, Stream(examiners, [settings.seed])[0][0])
         bank = TrainedBank.encode(splits, Encoder(encoder), crop, keypoints)
         made = _portable(settings) | {
             "backbone": recipe.backbone,
@@ -93,7 +101,7 @@ def train_model(
         count = min(max(trainer.samples // TRAINED_TO_ONE_TRIAL, TRIAL_LIMITS[0]), TRIAL_LIMITS[1])
         with atomic_path(model, folder) as partial:
             places = bank.keypoints if keypoints else None
-            write_model(partial, description, encoder, None, bank.labels, [bank.rows], meshes, places)
+            write_model(partial, description, encoder, bank.reduction, bank.labels, [bank.rows], meshes, places)
             with closing(Model(partial)) as saved:
                 trials = {
                     split.category: run_trials(Predictor(saved, category=split.category or None), examiner, count)
@@ -126,4 +134,5 @@ def _run_key(shards: Sequence[Shard], settings: TrainingSettings, photos: Sequen
     """Changes with whatever would make a checkpoint another run's. The budget and the bank do not."""
     files = [digest(path.read_bytes()) for path in (settings.start, settings.weights, settings.photos) if path]
     learning = _portable(replace(settings, minutes=1, samples=None, bank=()))
+    learning = {name: value for name, value in learning.items() if value is not False}  # a switch that is off
     return digest(json.dumps([learning, files, [path.name for path in photos], [asdict(s.header) for s in shards]]))

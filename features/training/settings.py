@@ -34,6 +34,7 @@ class TrainingSettings:
     photos: Path | None = None  # a labels.csv of real photos to mix in
     without: tuple[Ingredient, ...] = ()
     seed: int = 0
+    slim: bool = False  # distil the `start` model into a smaller, faster one
 
     def __post_init__(self) -> None:
         vars(self).update({name: Path(path) for name in PATHS if (path := getattr(self, name))})

@@ -51,7 +51,9 @@ class Top(nn.Module):
         with torch.autocast(grid.device.type, enabled=False):
             angles = weights.float() @ self.waves
         presence = self.presence(torch.cat([tokens.mean(1), hidden], 1))[:, 0]
-        outputs = {"embedding": embedding, "angles": angles, "presence": presence, "places": places}
+        # The angles need only the first half. The second lets the bank tell one body from another.
+        halves = [functional.normalize(own.float()) for own in (embedding, (tokens * on_object).sum(1))]
+        outputs = {"embedding": torch.cat(halves, 1), "angles": angles, "presence": presence, "places": places}
         return outputs | (self.maps(tokens, hidden) if self.maps else {})
 
 

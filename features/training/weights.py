@@ -10,10 +10,11 @@ from torch import nn
 
 from features.backbones.fused import quantise
 from features.cache import digest
-from features.export import check_agreement, exporting, to_onnx
+from features.export import check_agreement, to_fused_onnx
 from features.synthesis.samples import Sample
 from features.training.network import Network
 from predict.encoder import ASPECTS, CROPS, EMBEDDING, Encoder
+from predict.exporting import exporting
 
 # The metadata entry that gives each torch parameter's initialiser, and whether that is transposed.
 WEIGHTS = "svp-weights"
@@ -35,8 +36,8 @@ def export_network(network: Network, sample: Sample) -> bytes:
     examples = {CROPS: torch.from_numpy(np.stack([sample.crop] * 2)), ASPECTS: torch.full((2,), float(sample.aspect))}
     original = network.cpu().requires_grad_(False)(*examples.values())
     names = [name for name in original if name != "places"]
-    with exporting():
-        model = to_onnx(_Exported(network, names).eval(), examples, names)
+    with exporting("this backbone"):
+        model = to_fused_onnx(_Exported(network, names).eval(), examples, names)
         places = _place_parameters(model, network)
         _halve_floats(model)
         helper.set_model_props(model, {WEIGHTS: json.dumps(places)})

@@ -1,60 +1,104 @@
-"""The thesis's picture: the matching CAD model's edges in green over the photo, and any keypoints."""
+"""Answers drawn over their photo: the CAD model's edges as in the thesis, its 3D box, a dial, and any keypoints."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 
-import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageOps
 
-from predict.draw.edges import edge_lines
+from predict.draw.marks import dial, draw_cuboid, draw_edges, tag
+from predict.draw.pose import Pose
 from predict.model import Model
 from predict.photo import ImageLike, Photo
 from predict.prediction import Prediction, Status
+from viewpoint.boxes import Box, overlaps
+from viewpoint.crop import Pixels
 from viewpoint.keypoints import side_colour
 
-GREEN = (40, 255, 70)
-# Small pictures are enlarged to this, so that lines do not hide the object.
-SMALLEST_LONG_SIDE = 720
-FRACTION_BITS = 4
+# A small picture is enlarged to the first, so that lines do not hide the object. It goes on towards the second
+# until its smallest object is as long as the third.
+SMALLEST_LONG_SIDE, MOST_ENLARGED, SMALLEST_OBJECT = 720, 2600, 130
+FRAME_LONG_SIDES = (640, 1920)
+LEAST_TAG_HEIGHT = 26
+# A tight crop gets a margin for the 3D box and its arrow, as a share of its longer side.
+CROP_MARGIN, MARGIN_COLOUR = 0.17, (45, 48, 52)
 
 
-def draw_predictions(model: Model, image: ImageLike, predictions: Sequence[Prediction]) -> Image.Image:
-    """The picture with each nearest CAD model turned to the answer and fitted to its box, and the angles above."""
-    picture = Photo.load(image).picture.convert("RGB")
-    zoom = -(-SMALLEST_LONG_SIDE // max(picture.size))
-    canvas = np.array(picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.BICUBIC))
-    names = [cad.name for cad in model.description.cads]
-    found = [prediction for prediction in predictions if prediction.status is not Status.NO_OBJECT]
-    for view in found:
-        box, cad = view.box, names.index(view.match.cad)
-        angles = view.azimuth, view.elevation, view.tilt or 0
-        lines = edge_lines(model.mesh(cad), *angles, model.description.cads[cad].distance)
-        fitted = [(line * (box.width, box.height) + box[:2]) * zoom - 0.5 for line in lines]
-        points = [np.rint(line * 2**FRACTION_BITS).astype(np.int32) for line in fitted]
-        thickness = max(1, round(max(box.width, box.height) * zoom / 450))
-        cv2.polylines(canvas, points, True, GREEN, thickness, cv2.LINE_AA, FRACTION_BITS)
-    result = Image.fromarray(canvas)
-    for view in found:
-        _keypoints(result, view, zoom)
-    for prediction in predictions:
-        _caption(result, prediction, zoom)
+def draw_predictions(
+    model: Model, image: ImageLike, predictions: Sequence[Prediction], longest_side: float = math.inf
+) -> Image.Image:
+    """The picture with each nearest CAD model turned to the answer and fitted to its box."""
+    photo = Photo.load(image, lambda *size: max(size) / longest_side)
+    smallest = min((max(view.box.width, view.box.height) for view in predictions), default=math.inf)
+    wanted = min(math.ceil(SMALLEST_OBJECT / smallest), MOST_ENLARGED // max(photo.size))
+    zoom = min(max(math.ceil(SMALLEST_LONG_SIDE / max(photo.size)), wanted), longest_side / max(photo.size))
+    tight = any(view.box == (0, 0, *photo.size) for view in predictions)
+    return _drawn(model, photo, zoom, CROP_MARGIN * tight, [("", view) for view in predictions], with_edges=True)
+
+
+def draw_frame(model: Model, image: ImageLike, tracks: Mapping[int | None, Prediction]) -> Pixels:
+    """With track numbers, and without the edges, which would flicker from one nearest CAD model to the next."""
+    photo = Photo.load(image, lambda *size: max(size) / FRAME_LONG_SIDES[1])
+    zoom = float(np.clip(max(photo.size), *FRAME_LONG_SIDES)) / max(photo.size)
+    return np.asarray(_drawn(model, photo, zoom, 0, [(f"#{n}  ", view) for n, view in tracks.items()], False))
+
+
+def _drawn(
+    model: Model,
+    photo: Photo,
+    zoom: float,
+    margin: float,
+    named: Sequence[tuple[str, Prediction]],
+    with_edges: bool,
+) -> Image.Image:
+    size = max(round(photo.size[0] * zoom), 1), max(round(photo.size[1] * zoom), 1)
+    border = round(margin * max(size))
+    canvas = np.array(ImageOps.expand(photo.picture.convert("RGB").resize(size), border, MARGIN_COLOUR))
+    placed = [(name, view, view.box.scaled(zoom, zoom).shifted(border, border)) for name, view in named]
+    placed.sort(key=lambda own: -own[2].area)
+    found = [(view, box) for _, view, box in placed if view.status is not Status.NO_OBJECT]
+    for view, box in reversed(found):  # the nearest last
+        share = max(box.width, box.height) / max(size)
+        pose = Pose.of(model, view.match.cad, view.azimuth, view.elevation, view.tilt, share)
+        draw_cuboid(canvas, pose, box)
+        if with_edges:
+            draw_edges(canvas, pose, box)
+    result, taken = Image.fromarray(canvas), list[Box]()
+    for view, box in found:
+        radius = max(3, max(box.width, box.height) / 75)
+        for name, (x, y, visible, _) in view.keypoints.items():
+            if visible:
+                centre = x * zoom + border, y * zoom + border
+                ImageDraw.Draw(result).circle(centre, radius, side_colour(name), "black", round(radius / 4))
+    for name, view, box in placed:
+        _attach(result, _caption(name, view, box.clipped(*result.size), max(size)), box, taken)
     return result
 
 
-def _keypoints(picture: Image.Image, prediction: Prediction, zoom: int) -> None:
-    radius = max(3, max(prediction.box.width, prediction.box.height) * zoom / 75)
-    for name, (x, y, visible, _) in prediction.keypoints.items():
-        if visible:
-            ImageDraw.Draw(picture).circle((x * zoom, y * zoom), radius, side_colour(name), "black", round(radius / 4))
+def _caption(name: str, view: Prediction, box: Box, long_side: int) -> Image.Image:
+    height = round(max(box.width / 13, long_side / 64, LEAST_TAG_HEIGHT))
+    if view.status is Status.NO_OBJECT:
+        return tag(f"{name}no object", height)
+    azimuth, roomy = f"{round(view.azimuth) % 360}°", box.width > 6 * height
+    text = f"az {azimuth}  el {round(view.elevation)}°" if roomy else azimuth
+    doubt = ("  uncertain" if roomy else "?") if view.status is Status.UNCERTAIN else ""
+    return tag(name + text + doubt, height, dial(view.distribution, view.azimuth, height))
 
 
-def _caption(picture: Image.Image, prediction: Prediction, zoom: int) -> None:
-    text = f"az {round(prediction.azimuth) % 360}°  el {round(prediction.elevation)}°"
-    text = {Status.NO_OBJECT: "no object", Status.UNCERTAIN: f"{text}  uncertain"}.get(prediction.status, text)
-    size = max(12, round(min(prediction.box.width, picture.width) * zoom / 26))
-    font, draw = ImageFont.load_default(size), ImageDraw.Draw(picture, "RGBA")
-    width, height = font.getlength(text) + size, size * 1.5
-    x = max(0, min(prediction.box.x1 * zoom, picture.width - width))
-    y = max(0, prediction.box.y1 * zoom - height)
-    draw.rectangle((x, y, x + width, y + height), (0, 0, 0, 170))
-    draw.text((x + width / 2, y + height / 2), text, GREEN, font, anchor="mm")
+def _attach(picture: Image.Image, caption: Image.Image, box: Box, taken: list[Box]) -> None:
+    """Above the box if there is room, else at the nearest free height, with a line to it."""
+    width, height = caption.size
+    x = max(0, min(box.x1, picture.width - width))
+    tops = [
+        top
+        for step in range(4)
+        for top in (box.y1 - height * (1.25 + 1.1 * step), box.y2 + height * (0.4 + 1.1 * step))
+    ]
+    places = [Box(x, top, x + width, top + height) for top in tops if 0 <= top <= picture.height - height]
+    corner = Box(0, 0, width, height).shifted(x, max(box.y1, 0))
+    place = next((own for own in [*places, corner] if not overlaps(own, taken).any()), corner)
+    if place is not corner:
+        ends = (place.y2, box.y1) if place.y1 < box.y1 else (place.y1, box.y2)
+        ImageDraw.Draw(picture).line([(x + height / 2, y) for y in ends], "white", max(height // 40, 1))
+    picture.paste(caption, (round(place.x1), round(place.y1)), caption)
+    taken.append(place)

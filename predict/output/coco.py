@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 from predict.batch import Outcome
-from predict.output import Extras, to_record
+from predict.output.records import Extras, to_record
 from predict.prediction import Prediction
 
 HIDDEN, VISIBLE = 1, 2
@@ -18,7 +18,7 @@ def write_coco(stream: TextIO, outcomes: Iterable[Outcome], category: str, names
     annotations: list[dict[str, Any]] = []
     for label, view in outcomes:
         if isinstance(view, Prediction):
-            record, box, (width, height) = to_record(label, view, Extras(keypoints=names)), view.box, view.image_size
+            record, box, (width, height) = to_record((label, view), Extras(keypoints=names)), view.box, view.image_size
             new = {"id": len(images) + 1, "file_name": label.image, "width": width, "height": height}
             points = record["keypoints"].values()
             annotations.append(
@@ -27,7 +27,7 @@ def write_coco(stream: TextIO, outcomes: Iterable[Outcome], category: str, names
                     "image_id": images.setdefault(label.image, new)["id"],
                     "category_id": 1,
                     "bbox": [box.x1, box.y1, box.width, box.height],
-                    "area": box.width * box.height,
+                    "area": box.area,
                     "iscrowd": 0,
                     "keypoints": [v for p in points for v in (p["x"], p["y"], VISIBLE if p["visible"] else HIDDEN)],
                     "num_keypoints": len(points),

@@ -1,0 +1,38 @@
+"""python -m benchmarks.speed"""
+
+from typing import Annotated
+
+import typer
+
+from benchmarks import Assets
+from benchmarks.speed import building, predicting, rendering, searching
+from viewpoint.terminal import run_command
+
+# In this order, as the later ones use the renders and the model of the earlier.
+PARTS = {
+    "crop": predicting.one_crop,
+    "folder": predicting.folder,
+    "cold": predicting.cold_start,
+    "large": predicting.large_jpeg,
+    "detect": predicting.detection,
+    "render": rendering.rendering,
+    "model": building.model,
+    "search": searching.search,
+    "train": building.training,
+}
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def speed(assets: Assets, only: Annotated[str, typer.Option(help=f"Some of {','.join(PARTS)}.")] = "") -> None:
+    if unknown := set(names := only.split(",") if only else list(PARTS)) - set(PARTS):
+        raise typer.BadParameter(f"there is no part named {min(unknown)}")
+    print("| work | baseline | SVP | times as fast | |\n|---|---|---|---|---|")
+    for name in names:
+        for row in PARTS[name](assets):
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    run_command(app)

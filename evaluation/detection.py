@@ -1,0 +1,68 @@
+"""Detections matched to labelled objects, and the average precisions that count their viewpoints too."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evaluation.metrics import Errors, average_precision
+from predict.belief import TOLERANCE
+from viewpoint.angles import Floats, azimuth_bin
+from viewpoint.boxes import overlaps
+from viewpoint.kitti import DONT_CARE
+from viewpoint.labels import Label
+
+LEAST_OVERLAP = 0.5
+AVP_BINS = (4, 8, 16, 24)
+FALSE = -1
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The detections that count, from the highest score down."""
+
+    detections: np.ndarray  # indices into all of them
+    objects: np.ndarray  # the label that each one claims, or FALSE
+
+    @classmethod
+    def of(cls, detections: Sequence[Label], labels: Sequence[Label], ignored: Sequence[Label] = ()) -> "Ranking":
+        """As in PASCAL VOC: each goes to the object that it overlaps most, and a second one there is false."""
+        objects, by_photo = [*labels, *ignored], defaultdict[Path, list[int]](list)
+        for number, label in enumerate(objects):
+            by_photo[label.path] += [number] * bool(label.box)
+        claimed, pairs = set[int](), []
+        for row in sorted(range(len(detections)), key=lambda row: -(detections[row].score or 0)):
+            detection, near = detections[row], by_photo[detections[row].path]
+            shares = overlaps(detection.box or (), [objects[number].box or () for number in near]).ravel()
+            best = near[shares.argmax()] if shares.max(initial=0) >= LEAST_OVERLAP else FALSE
+            if best < len(labels) and not (best == FALSE and any(_hides(objects[n], detection) for n in near)):
+                pairs.append((row, FALSE if best in claimed else best))
+                claimed.add(best)
+        return cls(*np.array(pairs, int).reshape(-1, 2).T)
+
+
+def average_precisions(found: np.ndarray, errors: Errors, labelled: int) -> dict[str, float]:
+    """`found` marks the ranked detections that claim an object, and `errors` has a row for each of those."""
+    views = {"AP": np.ones(len(errors.azimuth), bool)}
+    views |= {f"AVP, {n} bins": azimuth_bin(errors.predicted, n) == azimuth_bin(errors.true, n) for n in AVP_BINS}
+    views[f"AVP {TOLERANCE}°"] = errors.azimuth < TOLERANCE
+    if not np.isnan(errors.geodesic).any():
+        views[f"ARP {TOLERANCE}°"] = errors.geodesic < TOLERANCE
+
+    def precision(right: np.ndarray) -> Floats:
+        hits = found.copy()
+        hits[found] = right
+        return hits.cumsum() / np.arange(1, len(hits) + 1)
+
+    # Precision counts the box and the view, and recall the box alone.
+    return {name: average_precision(precision(right), found, labelled) for name, right in views.items()}
+
+
+def _hides(region: Label, detection: Label) -> bool:
+    """KITTI marks regions that it has not labelled, and a detection mostly inside one does not count."""
+    if region.category != DONT_CARE or not (region.box and detection.box):
+        return False
+    inside = detection.box.shifted(-region.box.x1, -region.box.y1).clipped(region.box.width, region.box.height)
+    return inside.area > LEAST_OVERLAP * detection.box.area

@@ -1,0 +1,22 @@
+"""KITTI's object and tracking benchmarks."""
+
+from pathlib import Path
+
+from evaluation.readers.dataset import Dataset
+from predict.inputs.boxes import read_objects
+from viewpoint.kitti import FOLDERS
+
+
+def find_labels(path: Path) -> Path | None:
+    """From the download's root, its `training` folder, its label folder, or one label file."""
+    if (path / "labels.csv").exists():
+        return None
+    if {path.resolve().name, path.resolve().parent.name} & set(FOLDERS):
+        return path
+    return next(
+        (own for parent in (path, path / "training") for name in FOLDERS if (own := parent / name).is_dir()), None
+    )
+
+
+def read(labels: Path) -> Dataset:
+    return Dataset("KITTI tracking" if "label_02" in labels.resolve().parts else "KITTI", read_objects(labels))

@@ -1,0 +1,54 @@
+"""One HTML page of a dataset's results, and the same figures as JSON."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from evaluation.pages import check_page, embedded, write_page
+from evaluation.plots import Results, report_plots
+from evaluation.scoring import Evaluation
+from evaluation.table import figure_cells, to_json
+from predict.draw.close_up import CloseUp
+from predict.model import Model
+from predict.photo import Photo
+from predict.predictor import SHIPPED_MODEL
+from viewpoint.errors import SvpError
+
+PAGE, WORST_SHOWN, CASE_SIZE = "report.html", 12, (480, 320)
+
+
+def check_folder(folder: Path) -> None:
+    check_page(folder / PAGE)
+
+
+def write_report(folder: Path, dataset: str, results: Results, models: Mapping[str, Model]) -> Path:
+    """A result with no model of its own is drawn with one of the shipped model's cars."""
+    write_page(
+        folder / PAGE,
+        to_json(dataset, results),
+        title=f"Viewpoints on {dataset}",
+        names=list(results),
+        figures=figure_cells(results),
+        plots=[(axes.get_title(), embedded(axes.figure)) for axes in report_plots(results)],
+        worst={name: list(_worst(own, models.get(name) or Model(SHIPPED_MODEL))) for name, own in results.items()},
+    )
+    return folder / PAGE
+
+
+def _worst(result: Evaluation, model: Model) -> Iterator[tuple[str, str, str]]:
+    for row in np.argsort(-result.errors.azimuth, kind="stable")[:WORST_SHOWN]:
+        truth, guess = result.pairs[row]
+        try:
+            photo = Photo.load(truth.path)
+            close_up = CloseUp.of(photo, photo.checked_box(guess.label.box or truth.box), CASE_SIZE)
+        except SvpError:  # a file of answers can be scored without the photos
+            continue
+        picture = Image.fromarray(close_up.drawn(model, guess.cad or model.description.cads[0].name, guess.label))
+        sure = "" if guess.confidence is None else f", confidence {guess.confidence:.2f}"
+        yield (
+            embedded(picture),
+            truth.image,
+            f"answered {guess.label.azimuth:.0f}°, labelled {truth.azimuth:.0f}°{sure}",
+        )

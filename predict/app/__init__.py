@@ -1,0 +1,1 @@
+"""The local page: look at predictions, and label photos."""

@@ -1,0 +1,64 @@
+"""The labels.csv that the page saves to. Rows and columns that it does not know stay as they are."""
+
+import csv
+from pathlib import Path
+
+from filelock import FileLock
+
+from viewpoint.atomic import atomic_path
+from viewpoint.boxes import Box
+from viewpoint.labels import COLUMNS, Label, parse_label
+from viewpoint.table import Table, as_text
+
+SAVED_COLUMNS = (*COLUMNS, "tilt", "occluded", "confirmed")
+
+
+class LabelFile:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "labels.csv"
+
+    def labels(self) -> list[Label]:
+        return list(self._by_line(self._table()).values())
+
+    def save(self, label: Label, replacing: Label | None) -> None:
+        """In the place of the row with the picture and the box of `replacing`, or else at the end."""
+        assert label.box
+        with FileLock(self.path.with_name(".labels.lock")):  # read again under it: another tab may have saved since
+            table = self._table()
+            lines, same = table.lines, replacing and (replacing.path, replacing.box)
+            at = next((at for at, own in self._by_line(table).items() if (own.path, own.box) == same), None)
+            header = lines[table.header_at]
+            if added := [name for name in SAVED_COLUMNS if name not in table.header]:
+                header += [""] * (max(map(len, lines[table.header_at :])) - len(header)) + added
+            if at is None:
+                lines.append(row := [])
+            else:
+                row = lines[at]
+            row += [""] * (len(header) - len(row))
+            mark = "," if table.separator == ";" else "."
+            for name, value in _cells(label, label.box).items():
+                row[table.header.index(name)] = (
+                    value if isinstance(value, str) else f"{round(value, 2):g}".replace(".", mark)
+                )
+            with atomic_path(self.path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file, delimiter=table.separator, lineterminator="\n").writerows(lines)
+
+    def _table(self) -> Table:
+        if self.path.exists() and self.path.stat().st_size:
+            return Table.read(self.path, ["image"])
+        return Table(self.path, ",", [list(SAVED_COLUMNS)], 0)
+
+    def _by_line(self, table: Table) -> dict[int, Label]:
+        return {at: parse_label(row, self.path.parent, with_angles=True) for at, row in table.rows().items()}
+
+
+def _cells(label: Label, box: Box) -> dict[str, str | float]:
+    angles = {
+        name: "" if (angle := getattr(label, name)) is None else angle for name in ("azimuth", "elevation", "tilt")
+    }
+    marks = {
+        "image": as_text(label.image, "./"),
+        "occluded": label.occluded,
+        "confirmed": "yes" if label.confirmed else "no",
+    }
+    return box._asdict() | angles | marks

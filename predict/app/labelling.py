@@ -1,0 +1,108 @@
+"""Stepping through a folder's objects: those with saved rows, and those that the model finds besides."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from predict.app.label_file import LabelFile
+from predict.inputs.photos import find_photos
+from predict.prediction import Prediction, Status
+from predict.predictor import Predictor
+from viewpoint.boxes import overlaps
+from viewpoint.errors import SvpError
+from viewpoint.labels import Label
+
+# A found box that overlaps a saved one by more than this is that object.
+SAME_OBJECT = 0.4
+
+
+@dataclass
+class Item:
+    label: Label  # what the sliders start from
+    cad: str
+    saved: Label | None  # its row
+
+
+class Labelling:
+    def __init__(self, folder: Path, predictor: Predictor, look: Callable[[Path], list[Prediction]]) -> None:
+        """It opens after the last photo that was saved from the page."""
+        if not folder.is_dir():
+            raise SvpError(f"{folder}: no such folder")
+        self.folder, self.file, self._predictor, self._look = folder, LabelFile(folder), predictor, look
+        self.photos = [label.path for label in find_photos([folder]) if not label.problem]
+        self.items, self.photo_at, self.item_at = list[Item](), 0, 0
+        self.unreadable: dict[Path, str] = {}
+        rows = self._rows()
+        last = max(
+            (n for n, path in enumerate(self.photos) if any(own.confirmed is not None for own in rows[path])), default=0
+        )
+        if not (self._open(last, 1) or self._open(last - 1, -1)):
+            raise SvpError(f"{folder}: there are no pictures here that can be read")
+        waiting = [n for n, item in enumerate(self.items) if item.label.confirmed is None]
+        self.item_at = waiting[0] if waiting else len(self.items) - 1
+        if not waiting:
+            self.step(1)
+
+    @property
+    def item(self) -> Item:
+        return self.items[self.item_at]
+
+    def step(self, direction: int) -> bool:
+        """To the next object or the last. False if there is none."""
+        if 0 <= self.item_at + direction < len(self.items):
+            self.item_at += direction
+            return True
+        return self._open(self.photo_at + direction, direction)
+
+    def confirm(self, label: Label) -> None:
+        self._save(replace(label, confirmed=True))
+
+    def skip(self) -> None:
+        """The model's guess is saved as one, unless there is a row already."""
+        if self.item.saved is None:
+            self._save(replace(self.item.label, confirmed=False))
+
+    def _save(self, label: Label) -> None:
+        self.file.save(label, self.item.saved or self.item.label)
+        self.item.label = self.item.saved = label
+
+    def _open(self, start: int, direction: int) -> bool:
+        rows = self._rows()
+        for number in range(start, len(self.photos) if direction > 0 else -1, direction):
+            try:
+                self.items = self._items(self.photos[number], rows[self.photos[number]])
+            except SvpError as error:
+                self.unreadable[self.photos[number]] = str(error)
+                continue
+            self.photo_at, self.item_at = number, 0 if direction > 0 else len(self.items) - 1
+            return True
+        return False
+
+    def _rows(self) -> defaultdict[Path, list[Label]]:
+        rows = defaultdict[Path, list[Label]](list)
+        for label in self.file.labels():
+            rows[label.path].append(label)
+        return rows
+
+    def _items(self, photo: Path, rows: list[Label]) -> list[Item]:
+        items = [self._item(photo, self._predictor.predict(photo, row.box), row) for row in rows]
+        # Rows from elsewhere have chosen the photo's objects already.
+        if all(row.confirmed is not None for row in rows):
+            views = self._look(photo)
+            whole = [view for view in views if view.status is not Status.NO_OBJECT] or views[: 0 if rows else 1]
+            saved = [item.label.box or () for item in items]
+            items += [
+                self._item(photo, own, None) for own in whole if not (overlaps(own.box, saved) > SAME_OBJECT).any()
+            ]
+        return items
+
+    def _item(self, photo: Path, view: Prediction, row: Label | None) -> Item:
+        known = row or Label(photo.relative_to(self.folder).as_posix(), photo)
+        guessed = {
+            "azimuth": round(view.azimuth) % 360,
+            "elevation": round(view.elevation),
+            "tilt": round(view.tilt or 0),
+        }
+        angles = {name: guess if (own := getattr(known, name)) is None else own for name, guess in guessed.items()}
+        return Item(replace(known, box=view.box, occluded=known.occluded or "0", **angles), view.match.cad, row)

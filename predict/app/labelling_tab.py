@@ -1,0 +1,117 @@
+"""The second tab, the thesis's annotation tool: turn the overlaid model until it fits."""
+
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+import numpy as np
+
+from predict.app.eyes import Eyes, plainly
+from predict.app.labelling import Labelling
+from predict.draw.close_up import CloseUp
+from predict.photo import Photo
+from viewpoint.boxes import Box
+from viewpoint.crop import Pixels
+from viewpoint.errors import SvpError
+from viewpoint.labels import Label
+
+KEYS = "**← →** azimuth, **↑ ↓** elevation, **Q E** tilt, **Shift** for ten degrees, **F** flip, **O** occluded"
+STAGE = (960, 600)
+STATES = {True: "confirmed", False: "the model's guess, saved as not confirmed"}
+
+
+def build_labelling_tab(eyes: Eyes, page: gr.Blocks, photos: Path | None) -> None:
+    with gr.Row(equal_height=True):
+        folder = gr.Textbox(str(photos or ""), label="Folder of photos", scale=4, max_lines=1, elem_id="folder")
+        detect = gr.Checkbox(True, label="Find the vehicles in them")
+        start = gr.Button("Open")
+    with gr.Row():
+        stage = gr.Image(
+            format="jpeg", interactive=False, show_label=False, height=STAGE[1], scale=2, elem_id="stage", buttons=[]
+        )
+        with gr.Column(scale=1):
+            place = gr.Textbox(show_label=False, interactive=False, lines=2, elem_id="place")
+            angles = [
+                gr.Slider(low, high, 0, step=0.01, label=name.capitalize(), buttons=[], elem_id=name)
+                for name, low, high in (("azimuth", 0, 360), ("elevation", -90, 90), ("tilt", -90, 90))
+            ]
+            occluded = gr.Checkbox(label="Occluded", elem_id="occluded")
+            with gr.Row():
+                edges = [gr.Number(label=name, min_width=60) for name in Box._fields]
+            with gr.Row():
+                back = gr.Button("Back (P)", min_width=90, elem_id="back")
+                skip = gr.Button("Skip (N)", min_width=90, elem_id="skip")
+                confirm = gr.Button("Confirm (↵)", variant="primary", min_width=150, elem_id="confirm")
+            gr.Markdown(KEYS)
+    state, controls = gr.State(), [occluded, *angles, *edges]
+
+    def drawn(work: Labelling, label: Label) -> Pixels:
+        return _close_up(label.path, label.box).drawn(eyes.predictor.model, work.item.cad, label)
+
+    def shown(work: Labelling, at_end: bool = False) -> list[Any]:
+        label = work.item.label
+        lines = [
+            f"{label.image}: photo {work.photo_at + 1} of {len(work.photos)}, object {work.item_at + 1} of {len(work.items)}",
+            ("from the file" if work.item.saved else "the model's guess")
+            if label.confirmed is None
+            else STATES[label.confirmed],
+            *["That is the end of the folder."] * at_end,
+            *(f"Passed over {work.unreadable.pop(path)}" for path in list(work.unreadable)),
+        ]
+        values = [label.occluded != "0", label.azimuth, label.elevation, label.tilt, *(label.box or ())]
+        return [work, drawn(work, label), "\n".join(lines), *values]
+
+    def open_folder(name: str, detecting: bool) -> list[Any]:
+        if not (name := name.strip().strip("\"'")):
+            raise SvpError("name a folder of photos")
+        return shown(Labelling(Path(name).expanduser(), eyes.predictor, partial(eyes.look, detect=detecting)))
+
+    def move(direction: int, confirming: bool, work: Labelling | None, *values: Any) -> list[Any]:
+        if work is None:
+            raise SvpError("open a folder first")
+        if confirming:
+            work.confirm(_edited(work, *values))
+        elif direction > 0:
+            work.skip()
+        return shown(work, at_end=not work.step(direction))
+
+    def redraw(work: Labelling | None, *values: Any) -> Any:
+        try:
+            return drawn(work, _edited(work, *values)) if work else gr.skip()
+        except SvpError:  # a box that is half typed
+            return gr.skip()
+
+    # One at a time, as they all act on the object in hand.
+    options: dict[str, Any] = {"show_progress": "hidden", "concurrency_id": "labelling"}
+    outputs = [state, stage, place, *controls]
+    gr.on(
+        [start.click, folder.submit, *[page.load] * bool(photos)], plainly(open_folder), [folder, detect], outputs
+    ).then(
+        None,
+        js="() => document.activeElement.blur()",  # so that the keys act at once
+    )
+    for button, direction, confirming in ((back, -1, False), (skip, 1, False), (confirm, 1, True)):
+        button.click(plainly(partial(move, direction, confirming)), [state, *controls], outputs, **options)
+    turned = [own.input for own in (*angles, *edges)]
+    gr.on(turned, redraw, [state, *controls], stage, trigger_mode="always_last", **options)
+
+
+def _edited(work: Labelling, occluded: bool, *numbers: float | None) -> Label:
+    label, (azimuth, elevation, tilt, *edges) = work.item.label, np.array(numbers, float).tolist()
+    if np.isnan([azimuth, elevation, tilt]).any():
+        raise SvpError("an angle is empty")
+    _photo(label.path).checked_box(edges)
+    level = "0" if not occluded else "1" if label.occluded == "0" else label.occluded
+    return replace(label, box=Box(*edges), azimuth=azimuth % 360, elevation=elevation, tilt=tilt, occluded=level)
+
+
+@lru_cache(1)
+def _photo(path: Path) -> Photo:
+    return Photo.load(path)
+
+
+@lru_cache(4)
+def _close_up(path: Path, box: Box) -> CloseUp:
+    return CloseUp.of(_photo(path), box, STAGE)

@@ -1,0 +1,100 @@
+"""Predictions as a table, CSV or JSON Lines, written a row at a time."""
+
+import csv
+import json
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import TextIO
+
+from predict.batch import Outcome
+from predict.keypoints import Keypoint
+from predict.output.records import FIELDS, Extras, Record, to_record
+from predict.prediction import Status
+from viewpoint.table import as_text
+from viewpoint.terminal import printable
+
+MATCH_FIELDS = ("azimuth", "elevation", "similarity", "cad", "view")
+ROTATION_FIELDS = tuple(f"r{row}{column}" for row in "123" for column in "123")
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSONL = "jsonl"
+    COCO = "coco"
+    KITTI = "kitti"
+
+
+def write_rows(form: Format, stream: TextIO, outcomes: Iterable[Outcome], extras: Extras, header: bool = True) -> None:
+    writer = csv.DictWriter(stream, _csv_fields(extras), extrasaction="ignore", lineterminator="\n")
+    if header and form is Format.CSV:
+        writer.writeheader()
+    if form is Format.TABLE:
+        print(_table_line(("azimuth", "elevation", "tilt", "confidence", "similarity"), "status", "image"), file=stream)
+    for record in (to_record(outcome, extras) for outcome in outcomes):
+        if form is Format.CSV:
+            writer.writerow(_csv_cells(record))
+        else:
+            stream.write((json.dumps(record) if form is Format.JSONL else _table_lines(record)) + "\n")
+        stream.flush()
+
+
+def _table_line(cells: Sequence[str], status: str, note: str) -> str:
+    widths = (7, 9, 5, 10, 10)
+    text = "  ".join([*(cell.rjust(width) for cell, width in zip(cells, widths, strict=True)), status.ljust(9), note])
+    return printable(text)
+
+
+def _table_lines(record: Record) -> str:
+    def cells(view: Record) -> list[str]:
+        digits = {"azimuth": 1, "elevation": 1, "tilt": 1, "confidence": 2, "similarity": 3}
+        return ["-" if view.get(name) is None else f"{view[name]:.{count}f}" for name, count in digits.items()]
+
+    phrases = {
+        "frame": "frame {frame}, track {track}",
+        "score": "{category} at {x1:.0f}, {y1:.0f}, {x2:.0f}, {y2:.0f}",
+        "heading": "heading {heading:.0f}",
+        "cad": "like {cad} #{view}",
+    }
+    notes = [phrase.format_map(record) for name, phrase in phrases.items() if record.get(name) is not None]
+    if record["status"] is not Status.NO_OBJECT:
+        notes += [f"or azimuth {mode['azimuth']:.0f}" for mode in record.get("modes", ())[1:]]
+        notes += ["elevation at the model's edge"] if record["elevation_at_edge"] else []
+    lines = [
+        _table_line(cells(record), record["status"], record["image"] + (f"  ({'; '.join(notes)})" if notes else ""))
+    ]
+    for rank, view in enumerate(record.get("neighbours", ()), 1):
+        lines.append(_table_line(cells(view), "", f"  neighbour {rank}: {view['cad']} #{view['view']}"))
+    for name, point in record.get("keypoints", {}).items():
+        shown = "visible" if point["visible"] else "hidden"
+        note = f"  {name}: x {point['x']:.1f}, y {point['y']:.1f}, {shown}, score {point['score']:.2f}"
+        lines.append(_table_line([""] * 5, "", note))
+    return "\n".join(lines)
+
+
+def _csv_fields(extras: Extras) -> list[str]:
+    ranks = range(1, extras.top + 1) if extras.top > 1 else ()
+    return [
+        *FIELDS,
+        "other_azimuth",
+        "other_probability",
+        *ROTATION_FIELDS,
+        *(f"{name}_{rank}" for rank in ranks for name in MATCH_FIELDS),
+        *(f"{name}_{part}" for name in extras.keypoints for part in Keypoint._fields),
+        *(f"p{degree}" for degree in range(360 if extras.distribution else 0)),
+        *extras.fields[len(FIELDS) :],
+    ]
+
+
+def _csv_cells(record: Record) -> Record:
+    cells = dict(record)
+    for mode in record.get("modes", ())[1:2]:
+        cells |= {f"other_{name}": value for name, value in mode.items()}
+    cells |= zip(ROTATION_FIELDS, (value for row in record.get("rotation", ()) for value in row), strict=False)
+    for rank, view in enumerate(record.get("neighbours", ()), 1):
+        cells |= {f"{name}_{rank}": value for name, value in view.items()}
+    for name, point in record.get("keypoints", {}).items():
+        cells |= {f"{name}_{part}": value for part, value in point.items()}
+    cells |= {f"p{degree}": share for degree, share in enumerate(record.get("distribution", ()))}
+    texts = {name: value for name, value in cells.items() if isinstance(value, str)}
+    return cells | {name: as_text(text, "./" if name in {"image", "clip"} else "'") for name, text in texts.items()}

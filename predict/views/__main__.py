@@ -1,0 +1,137 @@
+"""python -m predict.views"""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from predict.batch import Outcome, status_of
+from predict.inputs.photos import find_photos
+from predict.job import Finding, Job
+from predict.options import CategoryOption, ModelOption, load_predictor
+from predict.output.records import Extras
+from predict.prediction import Prediction, Status
+from predict.views import relative_rotation, side_name, sort_photos, walk_around
+from viewpoint.errors import SvpError
+from viewpoint.terminal import log, printable, run_command
+
+Photos = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
+OnePhoto = Annotated[Path, typer.Argument(dir_okay=False)]
+MainOption = Annotated[bool, typer.Option("--main", help="They are whole photos: find each one's main vehicle.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, help="Things to do with the viewpoints of photos.")
+
+
+@app.command()
+def sort(
+    photos: Photos,
+    target: Annotated[Path, typer.Argument(help="The folder to sort into.")],
+    bins: Annotated[
+        int | None, typer.Option(min=2, max=360, help="Bins of azimuth.", show_default="8 named sides")
+    ] = None,
+    link: Annotated[bool, typer.Option("--link", help="Make symbolic links, not copies.")] = False,
+    main: MainOption = False,
+    model: ModelOption = None,
+    category: CategoryOption = None,
+) -> None:
+    """Copy photos into a folder for each view, and draw a gallery of them."""
+    if inside := [path for path in photos if path.is_dir() and path.resolve() == target.resolve()]:
+        raise SvpError(f"{inside[0]}: name another folder to sort into")
+    job = _job(main, model, category)
+    for name, paths in sort_photos(job.outcomes(find_photos(photos, target)), target, bins, link).items():
+        print(f"{len(paths):>7,}  {name}")
+    log.info("See the gallery in %s", target)
+    job.raise_failures()
+
+
+@app.command()
+def walk(
+    photos: Photos,
+    as_json: JsonOption = False,
+    main: MainOption = False,
+    model: ModelOption = None,
+    category: CategoryOption = None,
+) -> None:
+    """Put each folder's photos of one vehicle in walk-around order, and say which sides are missing."""
+    job = _job(main, model, category)
+    for folder, own in groupby(job.outcomes(find_photos(photos)), lambda outcome: str(outcome[0].path.parent)):
+        tour = walk_around(own)
+        if as_json:
+            shown = [
+                {"image": image, "azimuth": round(at, 2) % 360, "side": side_name(at)} for image, at in tour.photos
+            ]
+            print(json.dumps({"folder": folder, "photos": shown, "missing": tour.missing, "rejected": tour.rejected}))
+            continue
+        lines = [f"{folder}: " + (f"missing {', '.join(tour.missing)}" if tour.missing else "every side is there")]
+        lines += [f"  {azimuth:5.0f}°  {side_name(azimuth):<11}  {image}" for image, azimuth in tour.photos]
+        lines += [f"          {'rejected':<11}  {image}" for image in tour.rejected]
+        print(*map(printable, lines), sep="\n")
+    job.raise_failures()
+
+
+@app.command()
+def relative(
+    first: OnePhoto,
+    second: OnePhoto,
+    as_json: JsonOption = False,
+    main: MainOption = False,
+    model: ModelOption = None,
+    category: CategoryOption = None,
+) -> None:
+    """Give the rotation between two views of one vehicle."""
+    turn = relative_rotation(*_objects(_job(main, model, category).outcomes(find_photos([first, second]))))
+    if as_json:
+        print(json.dumps(turn._asdict() | {"rotation": turn.rotation.tolist()}))
+    else:
+        print(f"azimuth {turn.azimuth:+.1f}°, elevation {turn.elevation:+.1f}°, in all {turn.angle:.1f}°")
+        print(
+            f"confidence {turn.confidence:.2f}",
+            *(" ".join(f"{v:7.4f}" for v in row) for row in turn.rotation),
+            sep="\n",
+        )
+
+
+@app.command()
+def nearest(
+    photo: OnePhoto,
+    top: Annotated[int, typer.Option(min=1, help="How many to list.")] = 5,
+    as_json: JsonOption = False,
+    main: MainOption = False,
+    model: ModelOption = None,
+    category: CategoryOption = None,
+) -> None:
+    """List the CAD models that are most like a photo, each with its nearest render."""
+    job = _job(main, model, category)
+    [view] = _objects(job.outcomes(find_photos([photo])))
+    for match in job.predictor.nearest_cads(photo, view.box)[:top]:
+        line = f"{match.similarity:.3f}  {match.cad}  (azimuth {match.azimuth:.0f}°, elevation {match.elevation:.0f}°)"
+        print(json.dumps(vars(match)) if as_json else printable(line))
+
+
+def _job(main: bool, model: Path | None, category: str | None) -> Job:
+    return Job(
+        load_predictor(model, category=category), Extras(), Finding(main=True) if main else None, remedy="--main"
+    )
+
+
+def _objects(outcomes: Iterator[Outcome]) -> list[Prediction]:
+    found = []
+    for label, view in list(outcomes):
+        if status_of(view) is Status.ERROR:  # it has been reported
+            raise typer.Exit(1)
+        if not isinstance(view, Prediction) or view.status is Status.NO_OBJECT:
+            raise SvpError(label.complaint("it shows no whole object"))
+        found.append(view)
+    return found
+
+
+def main() -> None:
+    run_command(app, extra="detect")
+
+
+if __name__ == "__main__":
+    main()
