@@ -18,29 +18,42 @@ endif
 # A path as one shell word, with a leading ~ expanded.
 quoted = '$(subst ','\'',$(if $(filter ~/%,$(firstword $1)),$(HOME)/$(subst //~/,,//$1),$1))'
 
-.PHONY: help install demo cars check renders model train lint test
+.PHONY: help install install-cuda demo app cars check renders model train reproduce bench lint test test-gpu
 
 help:
 	@echo "make demo      generate cars, build a model and draw its predictions  [PHOTOS=folder]"
+	@echo "make app       look at predictions and label photos in a browser      [PHOTOS=folder]"
 	@echo "make cars      generate vehicles into CAD                             [ARGS='--count 14']"
 	@echo "make check     show which way each model in CAD will stand"
 	@echo "make renders   render CAD into RENDERS                                [ARGS='--azimuth-step 5']"
 	@echo "make model     encode RENDERS into MODEL                              [BACKBONE=alexnet]"
 	@echo "make train     fine-tune on random RENDERS into MODEL                 [ARGS='--minutes 60']"
-	@echo "make test      run the linters and the tests"
-	@echo "make install   create .venv, as the other targets do when they need it"
+	@echo "make reproduce rerun the thesis's studies on CAD and labelled PHOTOS  [ARGS=more/photos]"
+	@echo "make bench     time everything beside its baseline                    [ARGS='--only crop,cold']"
+	@echo "make test      run the linters and the tests; test-gpu runs those that need a GPU"
+	@echo "make install   create .venv, as the other targets do when they need it; install-cuda lets it predict on a GPU"
+
+# ONNX Runtime's CPU and GPU packages share a folder, so both must go before one is put in.
+gpu_runtime = $1 -m pip uninstall --yes onnxruntime onnxruntime-gpu >&2 && $1 -m pip install 'onnxruntime-gpu[cuda,cudnn]' onnx >&2
 
 install: $(INSTALLED)
+
+install-cuda: $(INSTALLED)
+	$(call gpu_runtime,$(PYTHON))
 
 .venv/.installed: pyproject.toml
 	@test -x .venv/bin/python -o -n "$(BASE_PYTHON)" || \
 		{ echo "error: Python 3.11 was not found: install it, or give BASE_PYTHON=/path/to/python3.11" >&2; exit 1; }
 	test -x .venv/bin/python || $(BASE_PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --editable '.[dev]' >&2
+	@if .venv/bin/python -m pip show --quiet onnxruntime-gpu 2>/dev/null; then $(call gpu_runtime,.venv/bin/python); fi
 	@touch $@
 
 demo: $(INSTALLED)
 	@$(PYTHON) -m evaluation.demo $(if $(PHOTOS),--photos $(call quoted,$(PHOTOS)))
+
+app: $(INSTALLED)
+	@$(PYTHON) -m predict.app $(if $(PHOTOS),$(call quoted,$(PHOTOS))) $(ARGS)
 
 cars: $(INSTALLED)
 	@$(PYTHON) -m render.cars $(call quoted,$(CAD)) $(ARGS)
@@ -57,6 +70,12 @@ model: $(INSTALLED)
 train: $(INSTALLED)
 	@$(PYTHON) -m features.training $(call quoted,$(RENDERS)) $(call quoted,$(MODEL)) --backbone $(call quoted,$(BACKBONE)) $(ARGS)
 
+reproduce: $(INSTALLED)
+	@$(PYTHON) -m evaluation.studies $(call quoted,$(CAD)) $(if $(PHOTOS),$(call quoted,$(PHOTOS))) $(ARGS)
+
+bench: $(INSTALLED)
+	@$(PYTHON) -m benchmarks.speed $(ARGS)
+
 lint: $(INSTALLED)
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
@@ -65,3 +84,6 @@ lint: $(INSTALLED)
 
 test: lint
 	$(PYTHON) -m pytest $(ARGS)
+
+test-gpu: $(INSTALLED)
+	SVP_REQUIRE_GPU=1 $(PYTHON) -m pytest tests/test_gpu.py $(ARGS)

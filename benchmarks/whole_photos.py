@@ -87,9 +87,8 @@ def _matches(found: list[Label], truth: list[Label]) -> list[tuple[int, int]]:
 
 
 def _compare(name: str, errors: np.ndarray) -> None:
-    print(
-        f"{name}, {len(errors)} boxes: over 30° {(errors > 30).sum(axis=0)}, median {np.median(errors, axis=0).round(2)}"
-    )
+    wrong, median = (errors > 30).sum(axis=0), np.median(errors, axis=0).round(2)
+    print(f"{name}, {len(errors)} boxes, before and after smoothing: over 30° {wrong}, median {median}")
 
 
 if __name__ == "__main__":

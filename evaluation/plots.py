@@ -77,7 +77,8 @@ def _calibration(results: Results) -> Axes:
             points = [
                 (percentage(confidences[own]), percentage(result.errors.azimuth[own] <= TOLERANCE)) for own in bins
             ]
-            axes.scatter(*np.transpose(points), [6 + 200 * own.mean() for own in bins], colour, alpha=0.7, label=name)
+            across, up = np.transpose(points)
+            axes.scatter(across, up, [6 + 200 * own.mean() for own in bins], colour, alpha=0.7, label=name)
     return axes
 
 

@@ -31,9 +31,9 @@ MOST_NAMED = 10
 class Evaluation:
     pairs: list[tuple[Label, Guess]]
     failures: int = 0  # rows that have no answer, and are left out of the scores
-    # For detections: the group of each, from the highest score down, and whether it is in `pairs`; the groups of all labels.
+    # For detections, from the highest score down: each one's group, and whether it is in `pairs`.
     ranked: list[tuple[str, bool]] = field(default_factory=list)
-    labelled: list[str] = field(default_factory=list)
+    labelled: list[str] = field(default_factory=list)  # and the group of every label
 
     def __post_init__(self) -> None:
         if not self.pairs:

@@ -28,7 +28,7 @@ class GpuEncoder:
     def __call__(self, shard: Shard, rows: Sequence[int]) -> Floats:
         images, masks = zip(*shard.layers(rows), strict=True)
         places = [self._crop.placement(masks[0].shape[::-1], Box(*box)) for box in shard.boxes[list(rows)].tolist()]
-        batch = [self._pinned(arrays) for arrays in (images, masks, np.array(places, np.float32))]
+        batch = [self._pinned(arrays) for arrays in (images, masks, list(np.array(places, np.float32)))]
         with self._launching, torch.inference_mode():
             parts = in_parts(len(rows), lambda parts: [self._encode(*(own[part] for own in batch)) for part in parts])
             result = torch.cat(parts).to("cpu", non_blocking=True)
@@ -37,7 +37,7 @@ class GpuEncoder:
         done.synchronize()
         return result.numpy()
 
-    def _pinned(self, arrays: Sequence[np.ndarray] | np.ndarray) -> torch.Tensor:
+    def _pinned(self, arrays: Sequence[np.ndarray]) -> torch.Tensor:
         kind = torch.uint8 if arrays[0].dtype == np.uint8 else torch.float32
         stacked = torch.empty(len(arrays), *arrays[0].shape, dtype=kind, pin_memory=True)
         np.stack(arrays, out=stacked.numpy())

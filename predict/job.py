@@ -109,7 +109,7 @@ class Job:
                 yield Label(label.image, label.path, label.box, place=label.place, problem=label.problem or str(error))
 
     def _counted(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
-        scenes = []
+        scenes: list[str] = []
         for label, view in outcomes:
             self.tally[status_of(view)] += 1
             if not scenes and label.box is None and isinstance(view, Prediction) and _may_be_a_scene(view):

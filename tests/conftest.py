@@ -7,14 +7,19 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
+import torchvision
 from hypothesis import settings
+from PIL import Image
 
 from features.build import build_model
 from features.recipe import Recipe
 from predict import Predictor
+from predict.predictor import SHIPPED_MODEL
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
+from viewpoint.boxes import Box
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -90,6 +95,14 @@ def default_model(renders, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def alexnet_file(tmp_path_factory):
+    """Untrained, in the layout of torchvision's download."""
+    torch.manual_seed(0)
+    torch.save(torchvision.models.alexnet().state_dict(), path := tmp_path_factory.mktemp("weights") / "alexnet.pth")
+    return path
+
+
+@pytest.fixture(scope="session")
 def predictor(hog_model):
     return Predictor.load(hog_model)
 
@@ -99,3 +112,31 @@ def photo(shards):
     """A tight RGB crop of the hatchback from azimuth 40, elevation 4."""
     [(picture, box)] = shards[0].pictures([2])
     return picture.crop(box).convert("RGB")
+
+
+@pytest.fixture(scope="session")
+def street(shards):
+    """A road with a small saloon on the left and that hatchback on the right, and the hatchback's box."""
+    picture = Image.new("RGB", (1000, 400), (190, 210, 235))
+    picture.paste((95, 95, 95), (0, 190, 1000, 400))
+    for shard, row, place, shrink in ((shards[1], 8, (120, 170), 2), (shards[0], 2, (520, 160), 1)):
+        [(image, mask)] = shard.layers([row])
+        picture.paste(Image.fromarray(image).reduce(shrink), place, Image.fromarray(mask).reduce(shrink))
+    return picture, Box(*shards[0].boxes[2].tolist()).shifted(520, 160)
+
+
+@pytest.fixture(scope="session")
+def finder():
+    from predict.detect import Finder
+
+    return Finder(Predictor.load(SHIPPED_MODEL))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -24,8 +24,6 @@ from render.shard import Shard
 from viewpoint.angles import angle_error
 from viewpoint.crop import Crop
 
-pytestmark = pytest.mark.gpu
-
 
 @pytest.fixture(autouse=True)
 def gpu():

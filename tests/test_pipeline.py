@@ -50,7 +50,10 @@ def test_the_wheel_holds_every_source_file_and_shader(tmp_path):
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--no-deps", "-q", "-w", tmp_path, ROOT], check=True)
     packages = ("viewpoint", "predict", "render", "features", "evaluation")
     sources = [
-        path for name in packages for path in (ROOT / name).rglob("*") if path.suffix in {".py", ".vert", ".frag"}
+        path
+        for name in packages
+        for path in (ROOT / name).rglob("*")
+        if path.suffix in {".py", ".vert", ".frag", ".html", ".js", ".h5"}
     ]
     packed = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist()
     assert {path.relative_to(ROOT).as_posix() for path in sources} <= set(packed)

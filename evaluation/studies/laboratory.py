@@ -31,11 +31,11 @@ class Photos:
         for number, label in enumerate(self.labels):
             photo = Photo.load(label.path)
             box = photo.checked_box(label.box)
-            around = tuple(map(round, box.grown(1.8).clipped(*photo.size)))
+            x1, y1, x2, y2 = map(round, box.grown(1.8).clipped(*photo.size))
             factor = max(int(max(box.width, box.height) / LONGEST_BOX), 1)
             boxed = (
-                photo.picture.reduce(factor, around),
-                box.shifted(-around[0], -around[1]).scaled(1 / factor, 1 / factor),
+                photo.picture.reduce(factor, (x1, y1, x2, y2)),
+                box.shifted(-x1, -y1).scaled(1 / factor, 1 / factor),
             )
             yield damage(boxed, amount, np.random.default_rng(number)) if damage else boxed
 

@@ -9,7 +9,7 @@ from features.backbones.fused import FusedBlock
 from features.backbones.timm_model import DIMENSIONS, LARGEST_GRID, LastFeatureMap, pretrained
 from features.recipe import Recipe
 
-NAME, SIZE = "vit_small_patch14_dinov2.lvd142m", 224
+NAME, CHANNELS, SIZE = "vit_small_patch14_dinov2.lvd142m", 384, 224
 # The form that training distils it into: 7 x 7 patches, and this many of the 1,536 hidden units of each block.
 SLIM, SLIM_SIZE, SLIM_WIDTH = "dinov2-slim", 98, 1024
 
@@ -31,8 +31,7 @@ def load(recipe: Recipe) -> Backbone:
     return Backbone({"last": Dinov2(net)}, recipe, SIZE, dimensions=DIMENSIONS, refine=True)
 
 
-def blank(recipe: Recipe, width: int | None = None) -> Backbone:
-    """Without weights, for a model file to fill."""
-    options = {"mlp_ratio": width / 384} if width else {}
-    net = timm.create_model(NAME, img_size=recipe.size, **options)
+def blank(recipe: Recipe, width: int) -> Backbone:
+    """Without weights, for a model file to fill. `width` counts the hidden units of a block."""
+    net = timm.create_model(NAME, img_size=recipe.size, mlp_ratio=width / CHANNELS)
     return Backbone({"last": (SlimDinov2 if recipe.backbone == SLIM else Dinov2)(net)}, recipe, SIZE)

@@ -101,10 +101,12 @@ class Trainer:
     def step(self, batch: Sample, categories: torch.Tensor) -> None:
         self._schedule()
 
+        columns: list[Any] = list(batch)
+
         def learn(parts: list[slice]) -> None:
             self._optimiser.zero_grad()
             for part in parts:
-                loss = self._loss(Sample._make(column[part] for column in batch), categories[part])
+                loss = self._loss(Sample._make(column[part] for column in columns), categories[part])
                 self._scaler.scale(loss * (part.stop - part.start) / len(categories)).backward()
 
         in_parts(len(categories), learn)

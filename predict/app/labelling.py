@@ -99,10 +99,12 @@ class Labelling:
 
     def _item(self, photo: Path, view: Prediction, row: Label | None) -> Item:
         known = row or Label(photo.relative_to(self.folder).as_posix(), photo)
-        guessed = {
-            "azimuth": round(view.azimuth) % 360,
-            "elevation": round(view.elevation),
-            "tilt": round(view.tilt or 0),
-        }
-        angles = {name: guess if (own := getattr(known, name)) is None else own for name, guess in guessed.items()}
-        return Item(replace(known, box=view.box, occluded=known.occluded or "0", **angles), view.match.cad, row)
+        label = replace(
+            known,
+            box=view.box,
+            azimuth=round(view.azimuth) % 360 if known.azimuth is None else known.azimuth,
+            elevation=round(view.elevation) if known.elevation is None else known.elevation,
+            tilt=round(view.tilt or 0) if known.tilt is None else known.tilt,
+            occluded=known.occluded or "0",
+        )
+        return Item(label, view.match.cad, row)

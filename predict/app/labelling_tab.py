@@ -19,7 +19,7 @@ from viewpoint.labels import Label
 
 KEYS = "**← →** azimuth, **↑ ↓** elevation, **Q E** tilt, **Shift** for ten degrees, **F** flip, **O** occluded"
 STAGE = (960, 600)
-STATES = {True: "confirmed", False: "the model's guess, saved as not confirmed"}
+STATES = {True: "confirmed", False: "the model's guess, saved as not confirmed", None: "from the file"}
 
 
 def build_labelling_tab(eyes: Eyes, page: gr.Blocks, photos: Path | None) -> None:
@@ -52,11 +52,10 @@ def build_labelling_tab(eyes: Eyes, page: gr.Blocks, photos: Path | None) -> Non
 
     def shown(work: Labelling, at_end: bool = False) -> list[Any]:
         label = work.item.label
+        photo, item = f"{work.photo_at + 1} of {len(work.photos)}", f"{work.item_at + 1} of {len(work.items)}"
         lines = [
-            f"{label.image}: photo {work.photo_at + 1} of {len(work.photos)}, object {work.item_at + 1} of {len(work.items)}",
-            ("from the file" if work.item.saved else "the model's guess")
-            if label.confirmed is None
-            else STATES[label.confirmed],
+            f"{label.image}: photo {photo}, object {item}",
+            STATES[label.confirmed] if work.item.saved else "the model's guess",
             *["That is the end of the folder."] * at_end,
             *(f"Passed over {work.unreadable.pop(path)}" for path in list(work.unreadable)),
         ]
@@ -94,7 +93,7 @@ def build_labelling_tab(eyes: Eyes, page: gr.Blocks, photos: Path | None) -> Non
     )
     for button, direction, confirming in ((back, -1, False), (skip, 1, False), (confirm, 1, True)):
         button.click(plainly(partial(move, direction, confirming)), [state, *controls], outputs, **options)
-    turned = [own.input for own in (*angles, *edges)]
+    turned = [own.input for own in angles] + [own.input for own in edges]
     gr.on(turned, redraw, [state, *controls], stage, trigger_mode="always_last", **options)
 
 

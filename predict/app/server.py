@@ -27,12 +27,12 @@ def serve(predictor: Predictor, photos: Path | None, port: int | None) -> None:
     with tempfile.TemporaryDirectory(prefix="svp-") as uploads:
         os.environ.update(GRADIO_TEMP_DIR=uploads, GRADIO_ANALYTICS_ENABLED="False")
         eyes = Eyes(predictor)
-        with gr.Blocks(title="SVP", analytics_enabled=False, delete_cache=(60, KEPT_SECONDS)) as page:
-            with gr.Tabs(selected="label" if photos else "look"):
-                with gr.Tab("Look", id="look"):
-                    build_photo_tab(eyes)
-                with gr.Tab("Label", id="label"):
-                    build_labelling_tab(eyes, page, photos)
+        page = gr.Blocks(title="SVP", analytics_enabled=False, delete_cache=(60, KEPT_SECONDS))
+        with page, gr.Tabs(selected="label" if photos else "look"):
+            with gr.Tab("Look", id="look"):
+                build_photo_tab(eyes)
+            with gr.Tab("Label", id="label"):
+                build_labelling_tab(eyes, page, photos)
         _, address, _ = page.launch(
             server_name=LOOPBACK,
             server_port=port,

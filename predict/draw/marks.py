@@ -65,8 +65,8 @@ def dial(distribution: Floats, azimuth: float, side: int, names: bool = False) -
     for spoke, name in zip(
         range(0, 360, 90), ("0° front", "90°\nleft", "180° rear", "270°\nright")[: 4 * names], strict=False
     ):
-        place = points(np.array([spoke]), 1.31 if spoke % 180 else 1.23)
-        draw.text(place, name, (120, 120, 120), _font(size // 22), "mm", align="center")
+        x, y = points(np.array([spoke]), 1.31 if spoke % 180 else 1.23)
+        draw.text((x, y), name, (120, 120, 120), _font(size // 22), "mm", align="center")
     return picture.reduce(SHARPNESS)
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -53,7 +54,8 @@ class RowFile:
     def pending(self, labels: Iterable[Label]) -> Iterator[Label]:
         """Those without rows. While the inputs keep their order, the file is read in step, so memory stays flat."""
         names, ahead = self._finished_inputs(), Counter[str]()
-        for label in labels:
+        # Two groups of rows for one photo could not be told from one.
+        for label in (next(same) for _, same in groupby(labels, lambda own: own.image)) if self.grouped else labels:
             name = _as_written(label.image)
             while name not in ahead and (following := next(names, None)) is not None:
                 ahead[following] += 1

@@ -23,5 +23,5 @@ class Tracks:
     def follow(self, boxes: Sequence[Box]) -> list[int]:
         """The track of each box in the next frame. They count from 1."""
         detections = [norfair.Detection(np.reshape(box, (2, 2))) for box in boxes]
-        tracks = {id(track.last_detection): track.id for track in self._tracker.update(detections)}
+        tracks = {id(track.last_detection): track.id or 0 for track in self._tracker.update(detections)}
         return [tracks[id(detection)] for detection in detections]

@@ -31,5 +31,5 @@ def test_a_label_is_claimed_once():
 @pytest.mark.parametrize("text", ["[]", "{", json.dumps({"images": [], "categories": []})])
 def test_a_foreign_json_file_is_named(tmp_path, text):
     (tmp_path / "labels.json").write_text(text)
-    with pytest.raises(SvpError, match=r"labels\.json: not a COCO keypoint file"):
+    with pytest.raises(SvpError, match=r"labels\.json: not a COCO file"):
         read_keypoint_labels(tmp_path / "labels.json")

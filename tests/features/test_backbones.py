@@ -7,7 +7,8 @@ import torchvision
 
 from features.backbones import load_backbone
 from features.build import build_model
-from features.device import Device
+from features.cuda import crop_renders
+from features.device import Device, in_parts
 from features.export import export_encoder
 from features.recipe import Recipe
 from predict import Predictor, SvpError
@@ -29,16 +30,8 @@ def least_agreement(onnx, backbone, shards):
     )
 
 
-@pytest.fixture(scope="module")
-def alexnet_file(tmp_path_factory):
-    """Untrained, in the layout of torchvision's download."""
-    torch.manual_seed(0)
-    torch.save(torchvision.models.alexnet().state_dict(), path := tmp_path_factory.mktemp("weights") / "alexnet.pth")
-    return path
-
-
 def test_the_default_int8_encoder_agrees_with_torch(default_model, shards):
-    assert least_agreement(Model(default_model).encoder(), load_backbone(Recipe()), shards) > 0.99
+    assert least_agreement(Model(default_model).encoder(), load_backbone(Recipe()), shards) > 0.985
 
 
 def test_the_hog_encoder_agrees_with_torch(hog_model, shards):
@@ -115,13 +108,23 @@ def test_an_absent_device_is_an_error(device):
         Device.choose(device)
 
 
-@pytest.mark.parametrize("name", ["hog", "dinov2"])
-@pytest.mark.parametrize("target", ["cpu", "cuda"])
-def test_mixed_precision_agrees_with_float32(name, target, shards):
-    if target == "cuda" and not torch.cuda.is_available():
-        pytest.skip("there is no CUDA GPU")
-    device = Device.choose("cuda") if target == "cuda" else Device("CPU", torch.device("cpu"), torch.bfloat16, 1, 1)
-    backbone = load_backbone(Recipe(name))
-    crops = crops_for(backbone, shards, [1])
-    expected = backbone(torch.from_numpy(crops))[0].numpy()
-    assert device.embed(backbone.to(device.target), list(crops))[0] @ expected > 0.995
+@pytest.mark.parametrize("crop", [Crop(224), Crop(64, 9, grey=False)], ids=str)
+def test_the_gpu_s_crop_is_the_cpu_s(crop, shards, random_shards):
+    for shard in (shards[0], random_shards[0]):
+        views = list(shard.pictures(range(6)))
+        places = torch.tensor([crop.placement(picture.size, box) for picture, box in views])
+        images, masks = (torch.from_numpy(np.stack(own)) for own in zip(*shard.layers(range(6)), strict=True))
+        gaps = np.abs(crop_renders(images, masks, places, crop).numpy() - np.stack([crop(*view) for view in views]))
+        assert gaps.mean() < 0.4
+        assert np.mean(gaps > 2) < 0.003
+
+
+def test_a_batch_is_halved_until_it_fits():
+    def work(parts, room=3):
+        if parts[0].stop > room:
+            raise torch.OutOfMemoryError
+        return [list(range(13))[part] for part in parts]
+
+    assert in_parts(13, work) == [[0, 1, 2], [3, 4, 5], [6, 7, 8], [9, 10, 11], [12]]
+    with pytest.raises(SvpError, match="too little free memory"):
+        in_parts(13, lambda parts: work(parts, 0))

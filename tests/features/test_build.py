@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from features.build import build_model
-from features.device import Device
+from features.encoding import PieceEncoder
 from features.recipe import Recipe
 from features.reduction import fit_reduction
-from predict import SvpError
+from predict import Predictor, SvpError
 from predict.model import Model, to_bank_space
 
 REDUCED = Recipe("hog", dimensions=16)
@@ -43,17 +43,16 @@ def test_only_new_renders_are_encoded_and_removed_ones_leave(shards, target, tmp
 
 
 def test_an_interrupted_build_resumes_to_the_same_bank(renders, hog_model, target, monkeypatch):
-    embed, calls = Device.embed, []
+    encode, calls = PieceEncoder.encode, []
 
-    def interrupted(self, backbone, crops):
-        calls.append(len(crops))
-        if sum(calls) > 50:
+    def interrupted(self, piece, advance):
+        if calls:
             raise KeyboardInterrupt
-        return embed(self, backbone, crops)
+        calls.append(encode(self, piece, advance))
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Device, "embed", interrupted)
-        patch.setattr("features.device.core_count", lambda: 1)
+        patch.setattr(PieceEncoder, "encode", interrupted)
+        patch.setattr("features.build.core_count", lambda: 1)
         build_model(renders, target, Recipe("hog"))
     assert not target.exists()
     assert build_model(renders, target, Recipe("hog")).views_encoded == 36
@@ -80,8 +79,9 @@ def test_another_file_is_never_replaced(renders, tmp_path):
     assert notes.read_text() == "mine"
 
 
-def test_the_command_names_its_device(renders, target, command):
-    result = command("features", renders, target, "--backbone", "hog", "--dimensions", 8, "--device", "cpu")
-    assert result.returncode == 0
-    assert "on CPU (" in result.stderr
-    assert Model(target).bank.shape == (72, 8)
+def test_a_large_bank_is_stored_with_its_index(renders, target, photo, monkeypatch):
+    monkeypatch.setattr("predict.model.FEWEST_INDEXED_ROWS", 72)
+    build_model(renders, target, REDUCED)
+    predictor = Predictor.load(target)
+    assert predictor.model.index.centres.shape == (72, 16)
+    assert (predictor.predict(photo).azimuth, len(predictor.predict(photo, top=99).neighbours)) == (40, 72)

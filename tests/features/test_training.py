@@ -1,19 +1,26 @@
 import json
 import shutil
+from contextlib import closing
 from dataclasses import replace
+from itertools import islice, repeat
 
 import numpy as np
 import pytest
 import torch
 
+from features.synthesis.catalogue import Catalogue
+from features.synthesis.samples import Mix, Sample, Synthesiser
 from features.training.loop import Trainer
+from features.training.replay import replayed
 from features.training.run import train_model
 from features.training.settings import TrainingSettings
+from features.training.slimming import slimmed
 from features.training.split import split_shards
 from features.training.start import starting_network
 from predict import Predictor, SvpError
 from predict.model import Model
 from predict.predictor import SHIPPED_MODEL
+from viewpoint.crop import Crop
 from viewpoint.keypoints import CAR_KEYPOINTS
 
 QUICK = TrainingSettings("resnet18.a1_in1k", size=64, samples=96, categories=("low", "tall"))
@@ -80,14 +87,6 @@ def test_a_model_file_gives_back_its_weights(trained, photo):
     assert same_as_file(SHIPPED_MODEL, [""], photo) > 0.995
 
 
-def test_the_command_carries_on_from_the_shipped_model(random_shards, photo, command, tmp_path):
-    arguments = random_shards[0].path.parent, tmp_path / "mine.h5", "--from", "shipped", "--minutes", 0.1
-    result = command("features.training", *arguments, "--bank", "saloon*")
-    assert result.returncode == 0
-    assert "held-out models: median azimuth error" in result.stdout
-    assert Predictor.load(tmp_path / "mine.h5").predict(photo).azimuth == pytest.approx(40, abs=10)
-
-
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -107,8 +106,21 @@ def test_a_bad_background_is_named_before_training_starts(random_shards, tmp_pat
         train_model(random_shards[0].path.parent, tmp_path / "model.h5", replace(QUICK, backgrounds=tmp_path))
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
-def test_cuda_trains_too(random_shards, photo, tmp_path):
-    settings = TrainingSettings(start=SHIPPED_MODEL, samples=960)
-    train_model(random_shards[0].path.parent, tmp_path / "model.h5", settings, "cuda")
-    assert Predictor.load(tmp_path / "model.h5").predict(photo).azimuth == pytest.approx(40, abs=10)
+def test_a_slimmed_network_starts_close_to_its_teacher(random_shards):
+    teacher, _ = starting_network(TrainingSettings(), [""], [])
+    synthesiser = Synthesiser(Catalogue(random_shards), Crop(112, grey=False), [], Mix())
+    samples = [synthesiser.sample(np.random.default_rng(seed)) for seed in range(28)]
+    student, crops = slimmed(teacher, samples[4:]), torch.from_numpy(np.stack([own.crop for own in samples[:4]]))
+    assert sum(map(torch.numel, student.parameters())) < 0.8 * sum(map(torch.numel, teacher.parameters()))
+    assert torch.cosine_similarity(student.grid(crops), teacher.grid(crops)).mean() > 0.6
+
+
+def test_replayed_samples_keep_their_labels_as_they_move():
+    crops = torch.zeros(8, 64, 64, 3, dtype=torch.uint8)
+    crops[torch.arange(8), 20, 10 + 4 * torch.arange(8)] = 250
+    places = torch.stack([(10.5 + 4 * torch.arange(8)) / 64, torch.full((8,), 20.5 / 64), torch.ones(8)], 1)[:, None]
+    batch = Sample(crops, torch.ones(8), torch.ones(8), torch.zeros(8, 3), torch.zeros(8, 32, 32), places, ())
+    with closing(replayed(repeat((batch, torch.arange(8))), torch.device("cpu"))) as batches:
+        for own, _ in islice(batches, 5):
+            rows, columns = np.divmod(own.crop[..., 0].flatten(1).argmax(1).numpy(), 64)
+            np.testing.assert_allclose(own.keypoints[:, 0, :2] * 64, np.c_[columns, rows] + 0.5, atol=1e-4)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from predict.belief import DEGREES, Belief, find_modes
 from predict.keypoints import locate, viewpoint_prior
 from predict.model import LABELS
+from predict.search import Scan
 from viewpoint.angles import angle_error
 from viewpoint.boxes import Box
 
@@ -20,7 +21,7 @@ def bump(centre, spread=5):
 @given(st.floats(0, 360))
 def test_a_bank_gives_angles_between_renders_and_keeps_a_flip_as_a_second_mode(azimuth):
     near, opposite = (angle_error(RING["azimuth"], azimuth + turn) for turn in (0, 180))
-    belief = Belief.from_bank(np.maximum(0.9 - (near / 60) ** 2, 0.88 - (opposite / 60) ** 2), RING)
+    belief = Belief.from_bank(Scan(np.maximum(0.9 - (near / 60) ** 2, 0.88 - (opposite / 60) ** 2), RING, len(RING)))
     first, second = find_modes(belief.distribution, belief.azimuth)
     assert 0 <= belief.azimuth < 360
     assert angle_error([belief.azimuth, second.azimuth], [azimuth, azimuth + 180]).max() < 0.6

@@ -61,8 +61,30 @@ def test_drawings_replace_only_earlier_drawings(predict, photo, tmp_path):
     assert mine.read_bytes() == original
 
 
-def test_predicting_and_scoring_need_neither_torch_nor_blender():
-    modules = "import sys, predict.__main__, predict.draw.folder, evaluation.__main__; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", modules], text=True).split())
-    assert "onnxruntime" in loaded
-    assert not loaded & {"torch", "bpy", "scipy", "onnx"}
+def loaded_by(imports):
+    return set(
+        subprocess.check_output(
+            [sys.executable, "-c", f"import sys, {imports}; print(*sys.modules)"], text=True
+        ).split()
+    )
+
+
+def test_predicting_and_scoring_import_nothing_heavy():
+    assert "onnxruntime" in (core := loaded_by("predict.__main__"))
+    assert not core & {"cv2", "pillow_heif", "filelock", "av", "gradio", "predict.detect"}
+    rest = loaded_by("predict.detect, predict.views.__main__, evaluation.__main__")
+    assert not (core | rest) & {"torch", "bpy", "scipy", "onnx", "transformers", "matplotlib"}
+
+
+def test_a_list_of_paths_comes_from_a_file_or_a_pipe(predict, command, hog_model, tmp_path):
+    (tmp_path / "list.txt").write_bytes(b'\xef\xbb\xbf"photos\\car.JPG"\r\n\r\nphotos/more\r\n')
+    piped = command("predict", "--list", "-", "--model", hog_model, cwd=tmp_path, input="photos\n")
+    assert predict("--list", "list.txt").stdout == piped.stdout
+    assert len(piped.stdout.splitlines()) == 3
+    assert "skipped 1 files" in piped.stderr
+
+
+def test_an_absent_gpu_is_an_error(predict):
+    result = predict("photos", "--device", "cuda:99")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "--device cuda:99" in result.stderr

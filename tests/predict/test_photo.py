@@ -1,9 +1,12 @@
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
 from predict import SvpError
-from predict.photo import Photo
+from predict.photo import Photo, upright_size
+
+pillow_heif.register_heif_opener()
 
 
 def assert_same(loaded, photo, tolerance=5):
@@ -40,6 +43,18 @@ def test_a_rotated_phone_photo_is_set_upright(photo, tmp_path, suffix):
     photo.transpose(Image.Transpose.ROTATE_90).save(path := tmp_path / f"phone.{suffix}", exif=exif.tobytes())
     assert_same(Photo.load(path), photo)
     assert_same(Photo.load(Image.open(path)), photo)
+    assert upright_size(path) == photo.size
+
+
+def test_a_large_jpeg_is_decoded_small_and_answered_in_its_full_pixels(predictor, photo, tmp_path):
+    (exif := Image.Exif())[0x0112] = 6
+    street, box = Image.new("RGB", (4001, 3000), "grey"), (900, 700, 900 + 10 * photo.width, 700 + 10 * photo.height)
+    street.paste(photo.resize((10 * photo.width, 10 * photo.height)), box)
+    street.transpose(Image.Transpose.ROTATE_90).save(path := tmp_path / "street.jpg", exif=exif.tobytes())
+    assert Photo.load(path, lambda *size: 4.5).picture.size == (1001, 750)
+    view, whole = predictor.predict(path, box), predictor.predict(street, box)
+    assert (view.box, view.image_size, view.azimuth) == (box, street.size, 40)
+    assert view.similarity == pytest.approx(whole.similarity, abs=0.03)
 
 
 def test_a_cut_out_is_cropped_to_what_is_left(photo):

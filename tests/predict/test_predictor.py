@@ -1,14 +1,19 @@
 import shutil
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
+import onnx
 import pytest
 from PIL import Image
 
 from predict import Prediction, Predictor, SvpError
 from predict.draw import draw_predictions
-from predict.draw.overlay import GREEN
+from predict.draw.marks import GREEN
+from predict.encoder import Encoder
 from predict.predictor import SHIPPED_MODEL
+from predict.widening import in_float
 
 
 def test_paths_pictures_and_arrays_agree_alone_and_in_a_batch(predictor, photo, tmp_path):
@@ -46,6 +51,26 @@ def test_a_stream_keeps_its_order_through_failures(predictor, photo, tmp_path):
     assert [type(result) for result in results] == [Prediction, SvpError, SvpError] * 15
     with pytest.raises(SvpError, match=r"car\.png: box"):
         predictor.predict(path, (9, 9, 1, 1))
+
+
+def test_threads_can_share_a_predictor_and_its_memory_stays_flat(shards):
+    predictor, views = Predictor.load(SHIPPED_MODEL), list(shards[0].pictures(range(24)))
+    with ThreadPoolExecutor(6) as pool:
+        shared = list(pool.map(lambda view: predictor.predict(*view), views))
+    assert shared == predictor.predict_batch(*zip(*views, strict=True))
+    tracemalloc.start()
+    sizes = [tracemalloc.get_traced_memory()[0] for _ in predictor.stream(views * 14)]
+    tracemalloc.stop()
+    assert sizes[-17] - sizes[63] < 100_000
+
+
+def test_the_float_form_for_gpus_gives_what_int8_does(photo):
+    model = Predictor.load(SHIPPED_MODEL).model
+    crop = np.asarray(photo.resize((model.description.crop.size,) * 2))
+    widened = in_float(model.encoder())
+    assert not any("Quantize" in node.op_type for node in onnx.load_from_string(widened).graph.node)
+    whole, floating = (Encoder(own)(crop, 2.0)["embedding"] for own in (model.encoder(), widened))
+    assert whole @ floating > 0.995 * whole @ whole
 
 
 def test_the_default_model_is_the_working_folder_s(hog_model, tmp_path, monkeypatch):

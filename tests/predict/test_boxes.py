@@ -1,0 +1,82 @@
+"""Other detectors' boxes in, and headings and KITTI labels out."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+from benchmarks.staging import POLE, POLE_SIZE, pole_scenes
+from evaluation.readers import read_dataset
+from predict import Predictor, SvpError
+from predict.inputs.boxes import read_boxes
+from predict.predictor import SHIPPED_MODEL
+from tests.layouts import kitti_line, write, write_kitti
+from viewpoint.angles import angle_error
+from viewpoint.kitti import azimuth_to_alpha, read_calibration
+from viewpoint.lens import Lens
+from viewpoint.table import read_words
+
+
+def test_every_format_gives_the_same_box(street, tmp_path):
+    picture, box = street
+    write(photo := tmp_path / "images/val/000042.JPG", picture)
+    entries = [
+        {"image_id": 42, "category_id": kind, "bbox": [box.x1, box.y1, box.width, box.height]} for kind in (3, 1)
+    ]
+    kinds, files = [{"id": 3, "name": "Car"}, {"id": 1, "name": "person"}], [{"id": 42, "file_name": photo.name}]
+    shares = f"{(box.x1 + box.x2) / 2000} {(box.y1 + box.y2) / 800} {box.width / 1000} {box.height / 400}"
+    write(tmp_path / "labels/val/000042.txt", f"1 {shares} 0.9\r\n\r\n0 {shares}\r\n")
+    write(tmp_path / "labels/val/classes.txt", "person\ncar\n")
+    write(tmp_path / "coco.json", json.dumps({"images": files, "categories": kinds, "annotations": entries}))
+    write(tmp_path / "results.json", json.dumps(entries))
+    write(tmp_path / "kitti/000042.txt", kitti_line(box) + kitti_line(box, "Pedestrian"))
+    write(tmp_path / "boxes.txt", f"image\tX1\ty1\tx2\ty2\n{photo.name}\t" + "\t".join(map(str, box)))
+    found = [read_boxes(tmp_path / name, photo.parent) for name in ("coco.json", "results.json", "kitti", "boxes.txt")]
+    for [label] in [*found, read_boxes(tmp_path / "labels"), read_boxes(tmp_path / "labels/val/000042.txt")]:
+        assert (label.path, label.box) == (photo, pytest.approx(box))
+    assert [label.category for label in read_boxes(tmp_path / "labels", classes=["Person"])] == ["person"]
+    with pytest.raises(SvpError, match="only of car, person"):
+        read_boxes(tmp_path / "labels", classes=["bus"])
+
+
+def test_kitti_labels_come_back_with_their_heading_and_never_replace_the_truth(command, hog_model, street, tmp_path):
+    write_kitti(tmp_path, *street)
+    write(truth := tmp_path / "training/label_2/000007.txt", kitti_line(box := street[1]))
+    options = "predict", "--boxes", "training", "--calib", "training/calib", "--model", hog_model, "--format", "kitti"
+    assert [command(*options, "--output", "out", cwd=tmp_path).returncode for _ in range(2)] == [0, 0]
+    kind, *numbers = (tmp_path / "out/000007.txt").read_text().split()
+    alpha, rotation_y = math.radians(130), math.radians(130) + math.atan2((box.x1 + box.x2) / 2 - 600, 700)
+    assert (kind, len(numbers)) == ("Car", 15)
+    assert [float(numbers[at]) for at in (2, 3, 13)] == pytest.approx([alpha, box.x1, rotation_y], abs=1e-3)
+    assert "will not replace it" in command(*options, "--output", truth.parent, cwd=tmp_path).stderr
+    assert truth.read_text() == kitti_line(box)
+
+
+def test_real_kitti_labels_give_their_own_rotation_y(assets):
+    root, errors = assets / "photos/kitti-frames", []
+    for car in read_dataset(root).labels:
+        heading = read_calibration(root / f"calib/{car.path.stem}.txt").heading(car.azimuth, car.box, (0, 0))
+        errors.append(
+            azimuth_to_alpha(heading) - float(dict(read_words(root / f"label_2/{car.path.stem}.txt"))[car.place][14])
+        )
+    assert angle_error(np.degrees(errors), 0).max() < 2
+
+
+def test_a_pole_camera_gives_the_heading_on_the_road_in_its_corners_too(cars, tmp_path):
+    predictor, errors, places = Predictor.load(SHIPPED_MODEL), [], []
+    for picture, box, heading in pole_scenes(cars[0], tmp_path, step=100):
+        azimuth = predictor.predict(picture, box).azimuth
+        errors.append(
+            [angle_error(lens.heading(azimuth, box, POLE_SIZE), heading) for lens in (POLE, Lens(POLE.focal))]
+        )
+        places.append(np.abs(np.add(box[:2], box[2:]) / POLE_SIZE - 1))
+    corners = np.array(errors)[np.min(places, axis=1) > 0.65]
+    assert len(corners) == 16
+    assert np.median(errors, axis=0)[0] < 5
+    assert corners[:, 0].mean() < 8 < corners[:, 1].mean()
+
+
+def test_a_focal_length_in_millimetres_is_refused():
+    with pytest.raises(SvpError, match="not in pixels"):
+        Lens(35)

@@ -1,0 +1,122 @@
+import csv
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from benchmarks.staging import turning_clip
+from benchmarks.whole_photos import smoothing_errors
+from evaluation.readers import Subset, read_dataset
+from predict import Box, Prediction, SvpError
+from predict.belief import DEGREES
+from predict.video import follow
+from predict.video.following import CONTEXT, smoothed
+from predict.video.frames import read_frames, writing_video
+from predict.video.smoothing import smooth_track
+from predict.video.tracking import Tracks
+from viewpoint.angles import angle_error
+from viewpoint.labels import Label
+
+
+def seen_from(azimuth):
+    shares = np.exp(-angle_error(DEGREES, azimuth) / 4)
+    return Prediction(azimuth % 360, 5, 0, 0.99, 1, False, Box(0, 0, 9, 9), (9, 9), (), shares / shares.sum())
+
+
+@given(st.floats(0, 360), st.floats(-4, 4), st.sets(st.integers(0, 19), max_size=5))
+def test_flips_vanish_from_a_turning_track(start, turn, flipped):
+    true = start + turn * np.arange(20)
+    views = smooth_track(np.arange(20) / 10, [seen_from(at + 180 * (n in flipped)) for n, at in enumerate(true)])
+    assert angle_error([view.azimuth for view in views], true).max() < 5
+
+
+def test_a_long_clip_streams_with_every_frame_once():
+    read, label = [], Label("", Path(), track=1)
+
+    def frames():
+        for number in range(5 * CONTEXT + 7):
+            read.append(number)
+            yield [(replace(label, frame=number, time=number / 10), seen_from(number + 180 * (number % CONTEXT == 0)))]
+
+    for number, [(own, view)] in enumerate(smoothed(frames())):
+        assert own.frame == number
+        assert angle_error(view.azimuth, number) < 3
+        assert len(read) <= number + 2 * CONTEXT
+    assert number == read[-1]
+
+
+def test_tracks_survive_a_gap():
+    tracks, car, parked = Tracks(), Box(0, 0, 50, 30), Box(300, 0, 350, 30)
+    numbers = [tracks.follow([parked] + [car.shifted(8 * n, 0)] * (n not in {8, 9, 10})) for n in range(14)]
+    assert numbers[0] == numbers[-1] == [1, 2]
+
+
+def test_smoothing_mends_a_turning_car_behind_obstacles(finder, cars, tmp_path):
+    pictures, boxes, true = zip(*turning_clip(cars[0], tmp_path), strict=True)
+    views = finder.predictor.predict_batch(pictures, boxes)
+    before, after = (
+        angle_error([view.azimuth for view in own], true) for own in (views, smooth_track(np.arange(90) / 10, views))
+    )
+    assert np.sum(after > 30) <= np.sum(before > 30) / 2
+    assert np.median(after) <= np.median(before)
+
+
+@pytest.fixture
+def clip(street, tmp_path):
+    with writing_video(tmp_path / "clip.MP4") as add:
+        for number in range(7):
+            add(np.roll(street[0].resize((999, 399)), -6 * number, axis=1), number / 20)
+    return tmp_path / "clip.MP4"
+
+
+def test_a_clip_gives_rows_and_a_video_that_a_browser_plays(command, finder, browser, clip):
+    clip.with_name("bad.mp4").write_text("junk")
+    result = command("predict", "bad.mp4", clip.name, "--stride", 3, "--draw", ".", "--format", "csv", cwd=clip.parent)
+    bad, *rows = csv.DictReader(io.StringIO(result.stdout))
+    assert (result.returncode, bad["status"]) == (1, "error")
+    expected = [
+        (clip.name, frame, time, track) for frame, time in (("0", "0.0"), ("3", "0.15"), ("6", "0.3")) for track in "12"
+    ]
+    assert [(row["clip"], row["frame"], row["time"], row["track"]) for row in rows] == expected
+    page = browser.new_page()
+    page.goto(next(own for own in clip.parent.glob("clip*.mp4") if own.name != clip.name).as_uri())
+    page.wait_for_function("document.querySelector('video').ended")
+    assert page.evaluate("document.querySelector('video').videoWidth") == 1000
+
+
+def test_frames_come_upright_and_in_the_order_of_their_numbers(clip, tmp_path):
+    with av.open(clip) as source, av.open(turned := tmp_path / "phone.mov", "w") as target:
+        (stream := target.add_stream_from_template(source.streams.video[0])).set_display_rotation(-90)
+        for packet in (own for own in source.demux() if own.dts is not None):
+            packet.stream = stream
+            target.mux(packet)
+    np.testing.assert_array_equal(
+        next(read_frames(turned, 1, 1)).image, np.rot90(next(read_frames(clip, 1, 1)).image, -1)
+    )
+    for number in (9, 10, 100):
+        Image.new("L", (8, 8)).save(tmp_path / f"f{number}.png")
+    assert [(frame.image.name, frame.time) for frame in read_frames(tmp_path, 2, 4)] == [
+        ("f9.png", 0),
+        ("f100.png", 0.5),
+    ]
+
+
+def test_a_playlist_cannot_open_other_files(clip):
+    (playlist := clip.with_name("list.mp4")).write_text(f"ffconcat version 1.0\nfile {clip.name}\n")
+    with pytest.raises(SvpError, match="cannot be read as a video"):
+        next(read_frames(playlist, 1, 1))
+
+
+def test_a_real_drive(finder, assets):
+    root = assets / "photos/kitti-sequence"
+    frames = sorted((root / "image_02/0001").iterdir())
+    errors = smoothing_errors(follow(finder, frames[0].parent), frames, read_dataset(root, subset=Subset.ALL).labels)
+    (wrong_before, wrong_after), (before, after) = (errors > 30).sum(axis=0), np.median(errors, axis=0)
+    assert wrong_after <= wrong_before / 2
+    assert after <= before
