@@ -1,7 +1,8 @@
 """The thesis's 113,400 views through `make model` and `predict`, after `make bench` has rendered them."""
 
+import shutil
 import sys
-from typing import Annotated
+from pathlib import Path
 
 import torch
 import torchvision
@@ -13,37 +14,47 @@ from benchmarks.timing import megabytes, timed
 from evaluation.readers import read_dataset
 from evaluation.scoring import evaluate
 from evaluation.table import format_table
+from features.build import build_model
+from features.pieces import split
+from features.recipe import Recipe
 from predict import Predictor
 from render.shard import read_shards
 from viewpoint.terminal import run_command
+
+RENDERS = FULL_GRID / "renders"
 
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
-def full_size(
-    assets: Assets, unreduced: Annotated[bool, typer.Option(help="The 113,400 x 9,216 matrix instead.")] = False
-) -> None:
-    """The unreduced matrix is made with random AlexNet weights, so it is checked on a render and not scored."""
-    model, options, photo = FULL_GRID / "model.h5", [], next((assets / "photos/stanford/images").iterdir())
-    if unreduced:
-        model = fresh("unreduced") / "model.h5"
-        torch.save(torchvision.models.alexnet().state_dict(), weights := model.with_name("alexnet.pth"))
-        options = ["BACKBONE=alexnet", f"ARGS=--weights {weights}"]
-    run = timed("make", "model", f"RENDERS={FULL_GRID / 'renders'}", f"MODEL={model}", *options)
-    print(f"make model: {run}, {megabytes(model)}")
+def default(assets: Assets) -> None:
+    predictor = _build_and_predict(assets, FULL_GRID / "model.h5")
+    print(format_table({name: evaluate(predictor, read_dataset(assets / "photos" / name)).scores for name in DATASETS}))
+
+
+@app.command()
+def unreduced(assets: Assets) -> None:
+    """The 113,400 x 9,216 matrix, with random AlexNet weights. One car is encoded, and the others repeat its rows."""
+    folder, shards = fresh("unreduced"), read_shards(RENDERS)
+    model, first = folder / "model.h5", [shard for shard in shards if shard.header.cad == shards[0].header.cad]
+    torch.save(torchvision.models.alexnet().state_dict(), weights := folder / "alexnet.pth")
+    for shard in first:
+        (folder / "renders").mkdir(exist_ok=True)
+        shutil.copy(shard.path, folder / "renders")
+    build_model(folder / "renders", model, Recipe("alexnet", weights=weights))
+    for number, shard in enumerate(shards[len(first) :]):
+        for piece, real in zip(split(shard), split(first[number % len(first)]), strict=True):
+            [cached] = folder.glob(f"*.cache/*-{real.name}.npy")
+            cached.with_name(cached.name.replace(real.name, piece.name)).hardlink_to(cached)
+    predictor = _build_and_predict(assets, model, "BACKBONE=alexnet", f"ARGS=--weights {weights}")
+    print(f"{predictor.model.bank.shape}: view 100 gives {predictor.predict(*next(first[0].pictures([100]))).match}")
+
+
+def _build_and_predict(assets: Path, model: Path, *options: str) -> Predictor:
+    print(f"make model: {timed('make', 'model', f'RENDERS={RENDERS}', f'MODEL={model}', *options)}, {megabytes(model)}")
+    photo = next((assets / "photos/stanford/images").iterdir())
     print(f"python -m predict, one photo: {timed(sys.executable, '-m', 'predict', photo, '--model', model)}")
-    predictor, shard = Predictor.load(model), read_shards(FULL_GRID / "renders")[-1]
-    match = predictor.predict(*next(shard.pictures([100]))).match
-    print(
-        f"bank {predictor.model.bank.shape}; view {shard.header.first_view + 100} of {shard.header.cad} gives {match}"
-    )
-    if not unreduced:
-        print(
-            format_table(
-                {name: evaluate(predictor, read_dataset(assets / "photos" / name)).scores for name in DATASETS}
-            )
-        )
+    return Predictor.load(model)
 
 
 if __name__ == "__main__":

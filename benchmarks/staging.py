@@ -20,7 +20,7 @@ from viewpoint.lens import Lens
 
 POLE, POLE_SIZE = Lens(900, pitch=40), (1920, 1080)
 # By elevation, the bearing that puts a car at the picture's side. The first and the last are its corners.
-SIDE_BEARINGS = {14.0: 37, 40.0: 48, 53.0: 66}
+SIDE_BEARINGS = {13.0: 39, 33.0: 50, 44.0: 64}
 CLIP_SIZE, CLIP_CAR_HEIGHT = (480, 270), 40
 
 

@@ -53,13 +53,8 @@ def whole_photos(assets: Assets) -> None:
 
     errors = []
     for picture, box, heading in (own for n, car in enumerate(cars) for own in pole_scenes(car, WORK / f"pole-{n}")):
-        view = finder.predictor.predict(picture, box)
-        errors.append(
-            [
-                angle_error(own.heading(view.azimuth, box, view.image_size), heading)
-                for own in (POLE, replace(POLE, pitch=0))
-            ]
-        )
+        views = (finder.predictor.predict(picture, box, lens=own) for own in (POLE, replace(POLE, pitch=0)))
+        errors.append([angle_error(view.heading, heading) for view in views])
     for name, own in zip(("with its pitch", "taken as level"), np.transpose(errors), strict=True):
         print(f"pole camera {name}: median {np.median(own):.1f}°, {np.mean(own <= 10):.1%} of {len(own)} within 10°")
 

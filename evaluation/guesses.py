@@ -42,27 +42,34 @@ def read_guesses(path: Path, dataset: Dataset) -> list[Guess]:
         guesses = [_guess(row, path.parent) for row in rows if row.cells.get("azimuth") or "status" not in row.cells]
     if problems := [own.label.complaint(own.label.problem) for own in guesses if own.label.problem]:
         raise SvpError("\n".join(problems))
-    endings = defaultdict[str, set[Path]](set)
-    for photo in dataset.photos:
-        for ending in _endings(photo.absolute()):
-            endings[ending].add(photo)
-    placed = []
-    for guess in guesses:
-        photos = next(
-            (endings[own] for own in _endings(Path(guess.label.image.replace("\\", "/"))) if own in endings), set()
-        )
-        if len(photos) > 1:
-            raise SvpError(guess.label.complaint("several photos have that name; give its folder too"))
-        placed += [replace(guess, label=replace(guess.label, path=photo)) for photo in photos]
-    if not placed:
+    if not (placed := list(_placed(guesses, dataset.photos))):
         raise SvpError(f"{path}: none of its rows names a photo of {dataset.name}")
     return placed
 
 
+def _placed(guesses: list[Guess], photos: list[Path]) -> Iterator[Guess]:
+    endings, found = defaultdict[str, set[Path]](set), []
+    for photo in photos:
+        for ending in _endings(photo.absolute()):
+            endings[ending].add(photo)
+    for guess in guesses:
+        named = Path(guess.label.image.replace("\\", "/"))
+        found.append(
+            (guess, named.parent.name, next((endings[own] for own in _endings(named) if own in endings), set()))
+        )
+    # Where the file's folders are the dataset's, a photo of the same name in another folder is another photo.
+    folders = {folder for _, folder, own in found for photo in own if photo.absolute().parent.name == folder}
+    for guess, folder, own in found:
+        own = {photo for photo in own if not (folders and folder) or photo.absolute().parent.name == folder}
+        if len(own) > 1:
+            raise SvpError(guess.label.complaint("several photos have that name; give its folder too"))
+        yield from (replace(guess, label=replace(guess.label, path=photo)) for photo in own)
+
+
 def _endings(path: Path) -> list[str]:
-    """a/b/c.png, then b/c.png and c.png, then the same without the suffix."""
+    """a/b/c.png, then b/c.png and c.png, each also without its suffix."""
     ends = [Path(*path.parts[start:]) for start in range(len(path.parts)) if path.name]
-    return [str(end) for end in ends] + [str(end.with_suffix("")) for end in ends]
+    return [str(own) for end in ends for own in (end, end.with_suffix(""))]
 
 
 def _guess(row: Row, folder: Path) -> Guess:

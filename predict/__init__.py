@@ -7,5 +7,6 @@ from predict.predictor import Predictor
 from predict.search import Match
 from viewpoint.boxes import Box
 from viewpoint.errors import SvpError
+from viewpoint.lens import Lens
 
-__all__ = ["Box", "Keypoint", "Match", "Mode", "Prediction", "Predictor", "Status", "SvpError"]
+__all__ = ["Box", "Keypoint", "Lens", "Match", "Mode", "Prediction", "Predictor", "Status", "SvpError"]

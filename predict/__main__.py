@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from predict.inputs.clips import find_clips, is_video
-from predict.inputs.lenses import choose_lenses
+from predict.inputs.lenses import with_lenses
 from predict.inputs.photos import find_photos, read_path_list
 from predict.job import Finding, Job
 from predict.options import (
@@ -75,6 +75,8 @@ def predict(
     mistakes = {
         "give either images and folders, or --boxes FILE": bool(inputs or listed) == bool(boxes),
         "--boxes already says where the objects are; leave out --detect, --main and --video": boxes and finding,
+        "give either --focal or --calib": focal is not None and calib,
+        "--pitch needs --focal or --calib": pitch is not None and focal is None and not calib,
         "--images is for --boxes": images and not boxes,
         "--classes needs --detect or --boxes": kinds and not (boxes or finding),
         "--detector, --min-score and --fine need --detect": (detector or min_score or fine) and not finding,
@@ -94,9 +96,11 @@ def predict(
         labels = read_boxes(boxes, images, kinds)
     else:
         labels = (find_clips if video else find_photos)(chain(inputs, read_path_list(listed) if listed else ()), draw)
-    lenses, predictor = choose_lenses(focal, calib, pitch), load_predictor(model, refine, category, device)
+    if headings := focal is not None or calib is not None:
+        labels = with_lenses(labels, focal, calib, pitch or 0)
+    predictor = load_predictor(model, refine, category, device)
     names = predictor.required_keypoints() if keypoints or form is Format.COCO else []
-    job = Job(predictor, Extras(top, names, distribution, bool(finding), video, lenses), finding, draw)
+    job = Job(predictor, Extras(top, names, distribution, bool(finding), video, headings), finding, draw)
     settings = {
         "model": _stamp(predictor.model.path),
         "file of boxes": boxes and _stamp(boxes),

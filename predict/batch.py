@@ -19,7 +19,9 @@ def predict_labels(
 ) -> Iterator[Outcome]:
     """Each label with its prediction or its error, in order. Errors are also logged."""
     ahead, behind = tee(labels)
-    results = predictor.stream(((label.path, label.box) for label in ahead if not label.problem), top, keypoints)
+    results = predictor.stream(
+        ((label.path, label.box, label.lens) for label in ahead if not label.problem), top, keypoints
+    )
     outcomes = ((label, SvpError(label.problem) if label.problem else next(results)) for label in behind)
     return reported(outcomes, len(labels) if isinstance(labels, Sized) else None, show_progress)
 

@@ -52,7 +52,7 @@ class Job:
             from predict.output.kitti import write_kitti
 
             assert output
-            write_kitti(output, self.outcomes(labels), self.extras)
+            write_kitti(output, self.outcomes(labels))
         elif form is Format.COCO:
             from predict.output.coco import write_coco
 
@@ -71,7 +71,6 @@ class Job:
             write_rows(form, sys.stdout, self.outcomes(labels, not sys.stdout.isatty()), self.extras)
 
     def outcomes(self, labels: Iterable[Label], show_progress: bool = True) -> Iterator[Outcome]:
-        labels = self._with_lenses(labels) if self.extras.lenses else labels
         if self.finding:
             outcomes = reported(self._found(labels, self.finding), None, show_progress)
         else:
@@ -98,15 +97,6 @@ class Job:
         from predict.video import follow_clips
 
         return follow_clips(finder, labels, finding.stride, finding.fps, self.draw, replacing=not self.resuming)
-
-    def _with_lenses(self, labels: Iterable[Label]) -> Iterator[Label]:
-        assert self.extras.lenses
-        for label in labels:
-            try:
-                self.extras.lenses(label.path)
-                yield label
-            except SvpError as error:
-                yield Label(label.image, label.path, label.box, place=label.place, problem=label.problem or str(error))
 
     def _counted(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
         scenes: list[str] = []

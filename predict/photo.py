@@ -14,7 +14,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from viewpoint.boxes import Box, mask_to_box
-from viewpoint.crop import BACKDROP, Crop, Pixels
+from viewpoint.crop import BACKDROP
 from viewpoint.errors import SvpError, cause_of
 
 ImageLike = str | os.PathLike[str] | Image.Image | np.ndarray
@@ -83,9 +83,6 @@ class Photo:
         checked = Box(*map(float, self.extent if box is None else box))
         checked.check_fits(*self.size)
         return checked
-
-    def crop(self, crop: Crop, box: Box) -> Pixels:
-        return crop(self.picture, box.scaled(self.picture.width / self.size[0], self.picture.height / self.size[1]))
 
 
 def upright_size(path: Path) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from predict.keypoints import Keypoint
 from predict.search import Match
 from viewpoint.angles import Floats, viewpoint_to_rotation
 from viewpoint.boxes import Box
+from viewpoint.lens import Lens
 
 
 class Status(StrEnum):
@@ -30,6 +31,7 @@ class Prediction:
     neighbours: tuple[Match, ...]  # nearest first
     distribution: Floats = field(repr=False, compare=False)  # (360,), over whole degrees of azimuth
     keypoints: dict[str, Keypoint] = field(default_factory=dict, hash=False)  # if they were asked for
+    lens: Lens | None = None
 
     @property
     def status(self) -> Status:
@@ -44,6 +46,11 @@ class Prediction:
     def rotation(self) -> Floats:
         """(3, 3), from the object's frame to the camera's."""
         return viewpoint_to_rotation(self.azimuth, self.elevation, self.tilt or 0.0)
+
+    @property
+    def heading(self) -> float | None:
+        """On the road, if the lens is known."""
+        return self.lens.heading(self.azimuth, self.box, self.image_size) if self.lens else None
 
     @property
     def match(self) -> Match:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from predict.belief import Belief
+from predict.cropping import Cut, cut_out, load_for
 from predict.encoder import EMBEDDING, Encoder, Outputs
 from predict.keypoints import Keypoint, locate, response_maps, viewpoint_prior
 from predict.model import Model, to_bank_space
@@ -19,8 +20,8 @@ from predict.prediction import Prediction
 from predict.runtime import ByThreads
 from predict.search import Match, Scan, Search
 from viewpoint.angles import Floats
-from viewpoint.boxes import Box
 from viewpoint.errors import SvpError, cause_of
+from viewpoint.lens import Lens
 from viewpoint.parallel import batched, spread
 
 DEFAULT_MODEL = Path("data/models/model.h5")
@@ -29,19 +30,16 @@ SHIPPED_MODEL = Path(__file__).with_name("vehicles.h5")
 CROPS_A_SEARCH = 16
 # Consecutive boxes in one picture share its decoding, up to this many.
 BOXES_A_DECODE = 32
-# A JPEG is decoded smaller while each box keeps this many pixels for each one of its crop.
-OVERSAMPLING = 1.5
 # An elevation is at the edge of the bank's within this share of their range, and this many degrees.
 EDGE_SHARE, EDGE_DEGREES = 0.1, 3.0
 
 Answer = TypeVar("Answer")
-Query = tuple[ImageLike, BoxLike | None]
+Query = tuple[ImageLike, BoxLike | None] | tuple[ImageLike, BoxLike | None, Lens | None]
 
 
 class Encoded(NamedTuple):
     outputs: Outputs
-    box: Box
-    image_size: tuple[int, int]
+    cut: Cut
 
 
 class Predictor:
@@ -79,10 +77,15 @@ class Predictor:
         return cls(Model(default if path is None else Path(path)), refine, category, device)
 
     def predict(
-        self, image: ImageLike, box: BoxLike | None = None, top: int = 1, keypoints: bool = False
+        self,
+        image: ImageLike,
+        box: BoxLike | None = None,
+        top: int = 1,
+        keypoints: bool = False,
+        lens: Lens | None = None,
     ) -> Prediction:
         """The viewpoint of the object that fills `box`, or the picture. Raises SvpError on bad input."""
-        return or_raise(next(self.stream([(image, box)], top, keypoints)), image)
+        return or_raise(next(self.stream([(image, box, lens)], top, keypoints)), image)
 
     def predict_batch(
         self,
@@ -100,12 +103,12 @@ class Predictor:
     def stream(
         self, queries: Iterable[Query], top: int = 1, keypoints: bool = False
     ) -> Iterator[Prediction | SvpError]:
-        """One result for each (image, box), in order and in flat memory. A bad one yields its error."""
+        """One result for each (image, box), or with a lens too, in order and in flat memory. Errors are yielded."""
         return self.search(self.encode(queries), top, keypoints)
 
     def encode(self, queries: Iterable[Query]) -> Iterator[Encoded | SvpError]:
         """The first half of `stream`. Models with the same encoder and crop can share it."""
-        runs = groupby(queries, lambda query: query[0] if isinstance(query[0], str | os.PathLike) else id(query[0]))
+        runs = groupby(queries, lambda own: (own[0] if isinstance(own[0], str | os.PathLike) else id(own[0]), own[2:]))
         groups = (group for _, run in runs for group in batched(run, BOXES_A_DECODE))
         return chain.from_iterable(spread(self._load_and_encode, groups))
 
@@ -137,32 +140,26 @@ class Predictor:
         [(azimuth, elevation, _, _)] = scan.labels[scan.nearest(1)].tolist()
         return replace(belief, azimuth=azimuth, elevation=elevation)
 
-    def encode_boxes(self, photo: Photo, boxes: Iterable[BoxLike | None], threads: int) -> list[Encoded | SvpError]:
-        encoder, crop = self.encoder(threads), self.model.description.crop
+    def encode_boxes(
+        self, photo: Photo, boxes: Iterable[BoxLike | None], threads: int, lens: Lens | None = None
+    ) -> list[Encoded | SvpError]:
+        encoder = self.encoder(threads)
         results: list[Encoded | SvpError] = []
-        for wanted in boxes:
+        for box in boxes:
             try:
-                box = photo.checked_box(wanted)
-                outputs = encoder(photo.crop(crop, box), box.width / box.height, self.category)
-                results.append(Encoded(outputs, box, photo.size))
+                crop, cut = cut_out(photo, photo.checked_box(box), self.model.description.crop, lens)
+                results.append(Encoded(encoder(crop, cut.framed.width / cut.framed.height, self.category), cut))
             except SvpError as error:
                 results.append(error)
         return results
 
     def _load_and_encode(self, group: Sequence[Query], threads: int) -> list[Encoded | SvpError]:
-        boxes = [box for _, box in group]
-
-        def shrink(width: int, height: int) -> float:
-            known = (Box(0, 0, width, height) if box is None or len(box) != 4 else Box(*box) for box in boxes)
-            return min(min(box.width, box.height, width, height) for box in known) / (
-                OVERSAMPLING * self.model.description.crop.size
-            )
-
+        image, boxes, lens = group[0][0], [query[1] for query in group], next(iter(group[0][2:]), None)
         try:
-            photo = Photo.load(group[0][0], shrink)
+            photo = load_for(image, boxes, self.model.description.crop)
         except SvpError as error:
             return [error] * len(group)
-        return self.encode_boxes(photo, boxes, threads)
+        return self.encode_boxes(photo, boxes, threads, lens)
 
     def _search(self, batch: Sequence[Encoded | SvpError], top: int, keypoints: bool) -> list[Prediction | SvpError]:
         outputs = [item.outputs for item in batch if isinstance(item, Encoded)]
@@ -180,15 +177,16 @@ class Predictor:
         return Prediction(
             belief.azimuth,
             belief.elevation,
-            belief.tilt,
+            None if belief.tilt is None else belief.tilt + encoded.cut.roll,
             confidence,
             presence,
             not self._inner_elevations[0] < belief.elevation < self._inner_elevations[1],
-            encoded.box,
-            encoded.image_size,
+            encoded.cut.box,
+            encoded.cut.image_size,
             tuple(self._matches(scan, scan.nearest(top))),
             belief.distribution,
             self._keypoints(encoded, belief) if keypoints else {},
+            encoded.cut.lens,
         )
 
     def _keypoints(self, encoded: Encoded, belief: Belief) -> dict[str, Keypoint]:
@@ -196,8 +194,12 @@ class Predictor:
         assert self.model.keypoints is not None
         places = self.model.keypoints[self._rows]
         maps = coarse + fine + viewpoint_prior(belief, self.labels, places, fine.shape[1])
-        found = locate(maps, encoded.outputs["visible"], description.keypoints, description.crop.window(encoded.box))
-        return {name: found[name] for name in self.keypoint_names}
+        found = locate(
+            maps, encoded.outputs["visible"], description.keypoints, description.crop.window(encoded.cut.framed)
+        )
+        return {
+            name: Keypoint(*encoded.cut.in_photo(*found[name][:2]), *found[name][2:]) for name in self.keypoint_names
+        }
 
     def required_keypoints(self) -> list[str]:
         if not self.keypoint_names:

@@ -65,9 +65,9 @@ class Shard:
     def layers(self, rows: Iterable[int]) -> Iterator[tuple[Pixels, Pixels]]:
         """Each view over black, and its mask."""
         images, masks = self._stacks
-        with FORMAT.reporting_damage(self.path), self.path.open("rb", buffering=0) as file:
+        with FORMAT.reporting_damage(self.path):
             for row in rows:
-                yield images.read(file, row), masks.read(file, row)
+                yield images.read(row), masks.read(row)
 
     @cached_property
     def boxes(self) -> Floats:

@@ -5,7 +5,7 @@ The chunks are packed and read here, not by HDF5, whose own path is several time
 
 import zlib
 from dataclasses import dataclass
-from typing import BinaryIO
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -25,6 +25,7 @@ def write_picture(stack: h5py.Dataset, row: int, picture: Pixels) -> None:
 
 @dataclass(frozen=True)
 class Stack:
+    path: Path
     shape: tuple[int, ...]  # of a picture
     places: np.ndarray  # (N, 2): each chunk's offset in the file, and its size
 
@@ -32,9 +33,11 @@ class Stack:
     def locate(cls, stack: h5py.Dataset) -> "Stack":
         places = np.zeros((len(stack), 2), np.int64)
         stack.id.chunk_iter(lambda chunk: np.copyto(places[chunk.chunk_offset[0]], (chunk.byte_offset, chunk.size)))
-        return cls(stack.shape[1:], places)
+        return cls(Path(stack.file.filename), stack.shape[1:], places)
 
-    def read(self, file: BinaryIO, row: int) -> Pixels:
+    def read(self, row: int) -> Pixels:
         offset, size = self.places[row].tolist()
-        file.seek(offset)
-        return np.frombuffer(zlib.decompress(file.read(size), bufsize=1 << 16), np.uint8).reshape(self.shape)
+        with self.path.open("rb", buffering=0) as file:
+            file.seek(offset)
+            packed = file.read(size)
+        return np.frombuffer(zlib.decompress(packed, bufsize=1 << 16), np.uint8).reshape(self.shape)

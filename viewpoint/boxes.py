@@ -35,6 +35,10 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.width * self.height
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.x1 + self.x2) / 2, (self.y1 + self.y2) / 2
+
     def scaled(self, across: float, down: float) -> "Box":
         """About the picture's origin."""
         return Box(self.x1 * across, self.y1 * down, self.x2 * across, self.y2 * down)

@@ -49,10 +49,13 @@ class Camera:
     @property
     def projection(self) -> Floats:
         """The (3, 4) matrix from an object point to (x * depth, y * depth, depth)."""
-        x, y = self.principal_point
-        intrinsics = np.array([[self.focal, 0, -x], [0, -self.focal, -y], [0, 0, -1]])
         linear = self.rotation * self.stretch
-        return intrinsics @ np.column_stack([linear, -linear @ self.position])
+        return intrinsics(self.focal, *self.principal_point) @ np.column_stack([linear, -linear @ self.position])
+
+
+def intrinsics(focal: float, x: float, y: float) -> Floats:
+    """From the frame of a camera with its principal point at (x, y) to (x * depth, y * depth, depth)."""
+    return np.array([[focal, 0, -x], [0, -focal, -y], [0, 0, -1]])
 
 
 def centre_and_diagonal(points: Floats) -> tuple[Floats, float]:

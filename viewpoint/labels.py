@@ -6,6 +6,7 @@ from pathlib import Path
 
 from viewpoint.boxes import Box
 from viewpoint.errors import SvpError
+from viewpoint.lens import Lens
 from viewpoint.table import Row, read_table
 from viewpoint.terminal import log
 
@@ -31,6 +32,7 @@ class Label:
     group: str = ""  # shared by labels that are not independent, such as one car's frames
     score: float | None = None  # a detector's
     confirmed: bool | None = None  # False marks a model's guess that nobody has checked
+    lens: Lens | None = None
     frame: int | None = None  # these three are for video
     time: float | None = None
     track: int | None = None
@@ -64,7 +66,7 @@ def parse_label(row: Row, folder: Path, with_angles: bool) -> Label:
         folder / image.replace("\\", "/"),
         place=row.place,
         category=category.lower(),
-        occluded="0" if occluded and _is_no(occluded) else occluded.lower(),
+        occluded="0" if occluded and _is_no(occluded) else re.sub(r"[.,]0*$", "", occluded.lower()),
         truncated=not _is_no(truncated),
         group=group,
         confirmed=not _is_no(confirmed) if confirmed else None,

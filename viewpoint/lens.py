@@ -3,7 +3,11 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from viewpoint.angles import Floats, viewpoint_to_rotation
 from viewpoint.boxes import Box
+from viewpoint.camera import intrinsics
 from viewpoint.errors import SvpError
 
 
@@ -27,7 +31,19 @@ class Lens:
 
         An azimuth is measured on the ground from the ray to the object, so this adds that ray's bearing there.
         """
-        x, y = self.centre or (image_size[0] / 2, image_size[1] / 2)
-        right, down, pitch = (box.x1 + box.x2) / 2 - x, (box.y1 + box.y2) / 2 - y, math.radians(self.pitch)
-        ahead = self.focal * math.cos(pitch) - down * math.sin(pitch)
-        return (azimuth + math.degrees(math.atan2(right, ahead))) % 360
+        return (azimuth + self._ray(box, image_size)[0]) % 360
+
+    def levelling(self, box: Box, image_size: tuple[int, int]) -> Floats:
+        """The (3, 3) homography to the picture of an upright camera on the same spot that looks at the box's centre."""
+        bearing, elevation = self._ray(box, image_size)
+        turn = viewpoint_to_rotation(-bearing, elevation) @ viewpoint_to_rotation(0, self.pitch).T
+        return intrinsics(self.focal, 0, 0) @ turn @ np.linalg.inv(self._intrinsics(image_size))
+
+    def _ray(self, box: Box, image_size: tuple[int, int]) -> tuple[float, float]:
+        """The degrees by which the ray to the box's centre points to the right and down, with the camera levelled."""
+        in_camera = np.linalg.solve(self._intrinsics(image_size), [*box.centre, 1])
+        right, ahead, up = in_camera @ viewpoint_to_rotation(0, self.pitch)
+        return math.degrees(math.atan2(right, ahead)), math.degrees(math.atan2(-up, math.hypot(right, ahead)))
+
+    def _intrinsics(self, image_size: tuple[int, int]) -> Floats:
+        return intrinsics(self.focal, *(self.centre or (image_size[0] / 2, image_size[1] / 2)))

@@ -51,6 +51,7 @@ class Mix:
     occluded: float = 0.42
     backgrounds: bool = True
     tilted: bool = True
+    steepest_of: int = 1  # a view is the highest of so many that are drawn
 
 
 class Synthesiser:
@@ -64,7 +65,8 @@ class Synthesiser:
         if kind < mix.empty:
             size = round(self._side), round(self._side / np.exp(rng.normal(0.4, 0.35)))
             return self._unlabelled(self._stagehand.empty(size, rng), Box(0, 0, *size).grown(0.9), "", rng)
-        view = self.catalogue.view(int(rng.integers(len(self.catalogue))), mirrored=rng.random() < 0.5)
+        drawn = rng.integers(len(self.catalogue), size=mix.steepest_of)
+        view = self.catalogue.view(drawn[self.catalogue.viewpoints[drawn, 1].argmax()], mirrored=rng.random() < 0.5)
         if kind < mix.empty + mix.close_ups:
             scene = self._stagehand.stage(view, LARGEST_OBJECT, False, rng)
             return self._unlabelled(scene.picture, close_up_box(scene, rng), view.cad, rng)

@@ -61,6 +61,7 @@ def train_model(
     crop = Crop(network.backbone.size, grey=grey)
     occluded = 0 if Ingredient.OCCLUDERS in settings.without else Mix.occluded
     mix = Mix(occluded=occluded, backgrounds=Ingredient.BACKGROUNDS not in settings.without)
+    mix = replace(mix, steepest_of=3) if settings.slim else mix  # a student loses the steep views first
     synthesisers = [Synthesiser(Catalogue(split.training, keypoints), crop, photos, mix) for split in splits]
     stream, teacher = Stream(synthesisers, [settings.seed], real), None
     if settings.slim:

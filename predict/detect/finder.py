@@ -13,6 +13,7 @@ from predict.prediction import Prediction
 from predict.predictor import Predictor, or_raise
 from viewpoint.errors import SvpError
 from viewpoint.labels import Label
+from viewpoint.lens import Lens
 from viewpoint.parallel import spread, threads_for_one
 
 # A JPEG is decoded no smaller than this many pixels, which leaves a crop's worth for the smallest object found.
@@ -37,26 +38,28 @@ class Finder:
     top: int = 1
     keypoints: bool = False
 
-    def find(self, image: ImageLike) -> list[Sighting]:
+    def find(self, image: ImageLike, lens: Lens | None = None) -> list[Sighting]:
         """From left to right. Raises SvpError on bad input."""
-        return or_raise(self.try_find(image, threads_for_one()), image)
+        return or_raise(self.try_find(image, threads_for_one(), lens), image)
 
     def stream(self, labels: Iterable[Label]) -> Iterator[Outcome]:
         """An outcome for each object, or one for a photo that has none or cannot be read. In order, on all cores."""
 
         def outcomes(label: Label, threads: int) -> list[Outcome]:
-            return as_outcomes(label, SvpError(label.problem) if label.problem else self.try_find(label.path, threads))
+            return as_outcomes(
+                label, SvpError(label.problem) if label.problem else self.try_find(label.path, threads, label.lens)
+            )
 
         return chain.from_iterable(spread(outcomes, labels))
 
-    def try_find(self, image: ImageLike, threads: int) -> list[Sighting] | SvpError:
+    def try_find(self, image: ImageLike, threads: int, lens: Lens | None = None) -> list[Sighting] | SvpError:
         try:
             photo = Photo.load(image, lambda width, height: math.sqrt(width * height / FEWEST_DECODED))
         except SvpError as error:
             return error
         found = sorted(self.detector.detect(photo, threads))
         found = _subject(found, *photo.size) if self.main else found
-        encoded = self.predictor.encode_boxes(photo, [own.box for own in found], threads)
+        encoded = self.predictor.encode_boxes(photo, [own.box for own in found], threads, lens)
         views = self.predictor.search(encoded, self.top, self.keypoints)
         return [
             Sighting(or_raise(view, image), own.category, own.score) for own, view in zip(found, views, strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from predict.inputs import yolo
@@ -50,13 +51,13 @@ def read_objects(path: Path, images: Path | None = None) -> list[Label]:
     files = [
         own for own in files if own.suffix.lower() == ".txt" and own.name != yolo.NAMES_FILE and own.name[0] != "."
     ]
-    find, names = picture_finder(images or _picture_folder(root)), yolo.read_class_names(root)
+    find, names = picture_finder(images or _picture_folder(root)), cache(yolo.read_class_names)
 
     def objects(file: Path) -> Iterator[Label]:
         _, words = next(read_words(file), ("", []))
         if len(words) >= kitti.OBJECT_WORDS[0] and any(word.isalpha() or "_" in word for word in words[:3]):
             return kitti.read_objects(file, lambda name: find(str(file.parent.relative_to(root) / name)))
-        return yolo.read_objects(file, find(str(file.relative_to(root).with_suffix(""))), names)
+        return yolo.read_objects(file, find(str(file.relative_to(root).with_suffix(""))), names(file.parent))
 
     return [label for file in files for label in objects(file)]
 

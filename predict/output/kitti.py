@@ -5,7 +5,6 @@ from itertools import groupby
 from pathlib import Path
 
 from predict.batch import Outcome
-from predict.output.records import Extras
 from predict.prediction import Prediction, Status
 from viewpoint.atomic import atomic_path, sole_writer
 from viewpoint.errors import SvpError
@@ -15,7 +14,7 @@ from viewpoint.kitti import format_object
 OURS = ".written-by-svp"
 
 
-def write_kitti(folder: Path, outcomes: Iterable[Outcome], extras: Extras) -> None:
+def write_kitti(folder: Path, outcomes: Iterable[Outcome]) -> None:
     """KITTI has no place for a row that failed or holds no object, so those are left out."""
     with sole_writer(folder), (folder / OURS).open("a+", errors="surrogateescape", buffering=1) as ours:
         ours.seek(0)
@@ -34,6 +33,4 @@ def write_kitti(folder: Path, outcomes: Iterable[Outcome], extras: Extras) -> No
                 for label, view in group:
                     if isinstance(view, Prediction) and view.status is not Status.NO_OBJECT:
                         score = view.confidence if label.score is None else label.score
-                        print(
-                            format_object(label, view.box, view.azimuth, extras.heading(label, view), score), file=file
-                        )
+                        print(format_object(label, view.box, view.azimuth, view.heading, score), file=file)

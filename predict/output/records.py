@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from predict.batch import Outcome
-from predict.inputs.lenses import Lenses
 from predict.keypoints import Keypoint
 from predict.prediction import Prediction, Status
 from predict.search import Match
 from viewpoint.boxes import Box
 from viewpoint.kitti import azimuth_to_alpha
-from viewpoint.labels import Label
 
 Record = dict[str, Any]
 ANSWER_FIELDS = ("azimuth", "elevation", "tilt", "confidence", "status", "elevation_at_edge")
@@ -29,17 +27,12 @@ class Extras:
     distribution: bool = False
     detections: bool = False
     video: bool = False
-    lenses: Lenses | None = None
+    headings: bool = False
 
     @property
     def fields(self) -> tuple[str, ...]:
         """Those that every row has."""
-        return (
-            FIELDS + DETECTION_FIELDS * self.detections + VIDEO_FIELDS * self.video + HEADING_FIELDS * bool(self.lenses)
-        )
-
-    def heading(self, label: Label, view: Prediction) -> float | None:
-        return self.lenses(label.path).heading(view.azimuth, view.box, view.image_size) if self.lenses else None
+        return FIELDS + DETECTION_FIELDS * self.detections + VIDEO_FIELDS * self.video + HEADING_FIELDS * self.headings
 
 
 def to_record(outcome: Outcome, extras: Extras) -> Record:
@@ -63,7 +56,7 @@ def to_record(outcome: Outcome, extras: Extras) -> Record:
         "modes": [{"azimuth": round(at, 2) % 360, "probability": round(share, 4)} for at, share in result.modes],
         "rotation": result.rotation.round(6).tolist(),
     }
-    if (heading := extras.heading(label, result)) is not None:
+    if (heading := result.heading) is not None:
         alpha, rotation_y = (round(azimuth_to_alpha(angle), 4) for angle in (result.azimuth, heading))
         record |= {"heading": round(heading, 2) % 360, "alpha": alpha, "rotation_y": rotation_y}
     if extras.top > 1:

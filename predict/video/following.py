@@ -18,6 +18,7 @@ from predict.video.tracking import Tracks
 from viewpoint.atomic import atomic_path
 from viewpoint.errors import SvpError
 from viewpoint.labels import Label
+from viewpoint.lens import Lens
 from viewpoint.parallel import spread
 
 # A frame is smoothed with at least this many on each side, if the clip has them.
@@ -33,7 +34,7 @@ def follow_clips(
         if clip.problem:
             yield clip, SvpError(clip.problem)
             continue
-        frames, quiet = follow(finder, clip.path, stride, fps), True
+        frames, quiet = follow(finder, clip.path, stride, fps, clip.lens), True
         if namer:
             frames = _filmed(frames, read_frames(clip.path, stride, fps), finder.predictor.model, namer(clip.path))
         try:
@@ -46,7 +47,9 @@ def follow_clips(
             yield from [(clip, None)] * quiet
 
 
-def follow(finder: Finder, clip: Path | str, stride: int = 1, fps: float = 10.0) -> Iterator[list[Outcome]]:
+def follow(
+    finder: Finder, clip: Path | str, stride: int = 1, fps: float = 10.0, lens: Lens | None = None
+) -> Iterator[list[Outcome]]:
     """Each frame's outcomes. A label has its `frame`, `time` and `track`, and as `azimuth` the frame's own answer.
 
     If the clip is damaged, SvpError is raised after the frames that could be read.
@@ -60,7 +63,7 @@ def follow(finder: Finder, clip: Path | str, stride: int = 1, fps: float = 10.0)
             damage.append(error)
 
     def look(frame: Frame, threads: int) -> list[Outcome]:
-        if isinstance(found := finder.try_find(frame.image, threads), SvpError):
+        if isinstance(found := finder.try_find(frame.image, threads, lens), SvpError):
             found = SvpError(f"{frame.image.name if isinstance(frame.image, Path) else frame.number}: {found}")
         return as_outcomes(Label(str(path), path, frame=frame.number, time=frame.time), found) if found else []
 

@@ -57,12 +57,13 @@ def writing_video(path: Path) -> Iterator[Callable[[Pixels, float], None]]:
     with av.open(str(path), "w", "mp4", options={"movflags": "faststart"}) as container:
         container.metadata["comment"] = SIGNATURE
         stream, ticks = container.add_stream("libx264", options={"preset": "veryfast", "crf": "20"}), [-1]
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", Fraction(1, TICKS_A_SECOND)
+        codec = stream.codec_context
+        codec.pix_fmt, codec.time_base = "yuv420p", Fraction(1, TICKS_A_SECOND)
 
         def add(picture: Pixels, time: float) -> None:
             if ticks[0] < 0:  # browsers play only even sizes
-                stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])
-            frame = av.VideoFrame.from_ndarray(cv2.resize(picture, (stream.width, stream.height)), format="rgb24")
+                codec.height, codec.width = (side + side % 2 for side in picture.shape[:2])
+            frame = av.VideoFrame.from_ndarray(cv2.resize(picture, (codec.width, codec.height)), format="rgb24")
             frame.pts = ticks[0] = max(round(time * TICKS_A_SECOND), ticks[0] + 1)
             container.mux(stream.encode(frame))
 

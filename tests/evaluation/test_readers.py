@@ -69,7 +69,7 @@ def test_another_tool_s_answers_are_matched_by_name_and_box(tmp_path):
         json.dumps({"image": name, "x1": x, "y1": 0, "x2": x + 10, "y2": 10, "azimuth": at}) for name, x, at in answers
     ]
     write(tmp_path / "boxed.jsonl", "\n".join(lines))
-    write(tmp_path / "plain.csv", "Image;Azimuth\na.jpg;11\na.jpg;22,0\nnight/b.jpg;44\n")
+    write(tmp_path / "plain.csv", "Image;Azimuth\ndusk/a.jpg;99\na.jpg;11\na.jpg;22,0\nnight/b.jpg;44\n")
     for name in ("boxed.jsonl", "plain.csv"):
         result = evaluate_file(tmp_path / name, dataset)
         assert (result.errors.azimuth.tolist(), result.failures) == ([1, 2, 4], 1)

@@ -30,7 +30,7 @@ def same_as_file(path, categories, picture):
     """The cosine between the embeddings of a model file and of the network that training would carry on from it."""
     network, _ = starting_network(TrainingSettings(start=path), categories, list(CAR_KEYPOINTS))
     predictor = Predictor.load(path, category=categories[-1] or None)
-    [(outputs, box, _)] = predictor.encode([(picture, None)])
+    [(outputs, (box, *_))] = predictor.encode([(picture, None)])
     crop = torch.from_numpy(predictor.model.description.crop(picture, box))[None]
     embedding = network(crop, torch.tensor([box.width / box.height]))["embedding"][0, -1]
     return torch.cosine_similarity(embedding, torch.from_numpy(outputs["embedding"]), 0).item()

@@ -66,15 +66,16 @@ def test_real_kitti_labels_give_their_own_rotation_y(assets):
 def test_a_pole_camera_gives_the_heading_on_the_road_in_its_corners_too(cars, tmp_path):
     predictor, errors, places = Predictor.load(SHIPPED_MODEL), [], []
     for picture, box, heading in pole_scenes(cars[0], tmp_path, step=100):
-        azimuth = predictor.predict(picture, box).azimuth
-        errors.append(
-            [angle_error(lens.heading(azimuth, box, POLE_SIZE), heading) for lens in (POLE, Lens(POLE.focal))]
-        )
-        places.append(np.abs(np.add(box[:2], box[2:]) / POLE_SIZE - 1))
-    corners = np.array(errors)[np.min(places, axis=1) > 0.65]
+        view, level = (predictor.predict(picture, box, keypoints=True, lens=own) for own in (POLE, Lens(POLE.focal)))
+        errors.append(angle_error([view.heading, level.heading], heading))
+        places.append(2 * np.divide(box.centre, POLE_SIZE) - 1)
+        assert abs(places[-1][0]) < 0.5 or view.tilt * places[-1][0] < -10, "upright lines lean outwards"
+        points = np.array([own[:2] for own in view.keypoints.values() if own.visible])
+        assert ((box.grown(1.2)[:2] < points) & (points < box.grown(1.2)[2:])).all()
+    corners = np.array(errors)[np.abs(places).min(axis=1) > 0.6]
     assert len(corners) == 16
-    assert np.median(errors, axis=0)[0] < 5
-    assert corners[:, 0].mean() < 8 < corners[:, 1].mean()
+    assert np.max(errors, axis=0)[0] < 15
+    assert corners[:, 0].mean() < 5 < 15 < corners[:, 1].mean()
 
 
 def test_a_focal_length_in_millimetres_is_refused():

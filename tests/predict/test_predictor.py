@@ -57,11 +57,11 @@ def test_threads_can_share_a_predictor_and_its_memory_stays_flat(shards):
     predictor, views = Predictor.load(SHIPPED_MODEL), list(shards[0].pictures(range(24)))
     with ThreadPoolExecutor(6) as pool:
         shared = list(pool.map(lambda view: predictor.predict(*view), views))
-    assert shared == predictor.predict_batch(*zip(*views, strict=True))
+    assert shared == [predictor.predict(*view) for view in views]
     tracemalloc.start()
     sizes = [tracemalloc.get_traced_memory()[0] for _ in predictor.stream(views * 14)]
     tracemalloc.stop()
-    assert sizes[-17] - sizes[63] < 100_000
+    assert min(sizes[-112:-48]) - min(sizes[32:96]) < 200_000, "a kept answer alone would be 3,000 bytes"
 
 
 def test_the_float_form_for_gpus_gives_what_int8_does(photo):

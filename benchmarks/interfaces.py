@@ -1,0 +1,80 @@
+"""Video, the page and long runs, as users meet them, on small and large inputs."""
+
+import subprocess
+import sys
+import time
+from itertools import repeat
+from shutil import which
+
+import numpy as np
+import psutil
+import typer
+from PIL import Image
+
+from benchmarks import Assets, fresh
+from benchmarks.timing import timed
+from predict import Predictor
+from predict.predictor import SHIPPED_MODEL
+from predict.video.frames import writing_video
+from viewpoint.terminal import run_command
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def video(assets: Assets) -> None:
+    """The KITTI drive, to and fro."""
+    frames, folder = sorted((assets / "photos/kitti-sequence/image_02/0001").iterdir()), fresh("video")
+    for count, zoom in ((31, 1), (310, 1), (31, 3)):
+        pictures = [
+            np.asarray((own := Image.open(path)).resize((own.width * zoom, own.height * zoom))) for path in frames
+        ]
+        with writing_video(clip := folder / f"{count}-{zoom}.mp4") as add:
+            for number in range(count):
+                add((pictures + pictures[::-1])[number % (2 * len(frames))], number / 10)
+        run = timed(sys.executable, "-m", "predict", clip, "--model", "shipped", "--draw", folder / "drawn")
+        print(f"{count} frames of {pictures[0].shape[1]} x {pictures[0].shape[0]}, drawn: {run}")
+
+
+@app.command()
+def page(assets: Assets) -> None:
+    """From the upload to the drawing, and from a key to the turned model."""
+    from playwright.sync_api import sync_playwright
+
+    folder, photo = fresh("page"), Image.open(assets / "photos/stanford/images/00012.jpg")
+    photo.save(folder / "1-crop.jpg")
+    photo.resize((8000, 6000)).save(folder / "2-48-megapixels.jpg")
+    Image.open(assets / "photos/kitti-frames/image_2/000008.png").save(folder / "3-street.jpg")
+    command = [sys.executable, "-m", "predict.app", "--model", "shipped"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
+        start, tab = time.perf_counter(), playwright.chromium.launch(executable_path=which("chromium")).new_page()
+        address = next(line.split()[1] for line in server.stderr if line.startswith("Open"))
+        print(f"start: {time.perf_counter() - start:.1f} s")
+        for path in [folder / "1-crop.jpg", *sorted(folder.iterdir())]:
+            tab.goto(address)
+            tab.locator("#photo input[type=file]").set_input_files(path)
+            start = time.perf_counter()
+            tab.wait_for_selector("#drawing img")
+            print(f"{path.name}: {time.perf_counter() - start:.2f} s")
+        tab.get_by_role("tab", name="Label").click()
+        tab.locator("#folder input").fill(str(folder))
+        tab.get_by_role("button", name="Open").click()
+        for key in ("ArrowLeft", "ArrowLeft", "Enter", "ArrowLeft", "Enter"):
+            tab.wait_for_timeout(1000)
+            shown, start = tab.locator("#stage img").get_attribute("src"), time.perf_counter()
+            tab.keyboard.press(key)
+            tab.wait_for_function("old => document.querySelector('#stage img').getAttribute('src') != old", arg=shown)
+            print(f"{key}: {time.perf_counter() - start:.2f} s")
+        server.terminate()
+
+
+@app.command()
+def memory(assets: Assets, count: int = 100_000) -> None:
+    queries = repeat((assets / "photos/stanford/images/00012.jpg", None), count)
+    for number, _ in enumerate(Predictor.load(SHIPPED_MODEL).stream(queries), 1):
+        if number % (count // 10) == 0:
+            print(f"after {number:,}: {psutil.Process().memory_info().rss / 1e6:.1f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    run_command(app)
