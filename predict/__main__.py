@@ -1,7 +1,9 @@
 """python -m predict"""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -117,7 +119,9 @@ def _stamp(path: Path) -> tuple[str, int, int]:
 
 
 def main() -> None:
-    run_command(app, extra="detect")
+    # Typer's checks take longer to import than the model takes to load, and with no options there is nothing to check.
+    plain = len(sys.argv) > 1 and not any(word.startswith("-") for word in sys.argv[1:])
+    run_command(partial(predict, list(map(Path, sys.argv[1:]))) if plain else app, extra="detect")
 
 
 if __name__ == "__main__":

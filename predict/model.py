@@ -80,7 +80,7 @@ class Model:
 
     def encoder(self) -> bytes:
         with FORMAT.reporting_damage(self.path):
-            return self._file["encoder"][()].tobytes()
+            return self._mapped("encoder").tobytes()
 
     def mesh(self, cad: int) -> Mesh:
         with FORMAT.reporting_damage(self.path):

@@ -17,5 +17,5 @@ for ((number = 0; number < ${#stock[@]}; number += 2)); do cp "${stock[number]}"
 held_out=(mini_countryman renault_scenic kiri_86 scopia_truck scopia_coach '*-0-04[5-9]' '*-0-05?')
 options="--backgrounds $work/backgrounds $(printf -- "--hold-out '%s' " "${held_out[@]}") --bank '*-0-00?' --bank '*-0-01[0-7]'"
 test -f $work/teacher.h5 || make train RENDERS=$work/renders MODEL=$work/teacher.h5 ARGS="--samples 72000 $options"
-make train RENDERS=$work/renders MODEL=$work/vehicles.h5 ARGS="--from $work/teacher.h5 --slim --samples ⟦n⟧ $options"
+make train RENDERS=$work/renders MODEL=$work/vehicles.h5 ARGS="--from $work/teacher.h5 --slim --samples 12000 $options"
 cp $work/vehicles.h5 predict/vehicles.h5

@@ -1,9 +1,11 @@
 """Fixtures made once a run by the real stages: generated cars, their renders, and models."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -140,3 +142,18 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A Dask scheduler's address, and its two workers, on loopback."""
+    shared = ("--scheduler-file", file := tmp_path / "scheduler.json", "--host", "127.0.0.1", "--no-dashboard")
+    roles = [("scheduler", "--port", "0"), *[("worker", "--nthreads", "1", "--no-nanny")] * 2]
+    commands = ([sys.executable, "-m", "dask", *role, *shared, "--dashboard-address", "127.0.0.1:0"] for role in roles)
+    processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+    while processes[0].poll() is None and not (file.exists() and file.read_text().endswith("}")):
+        time.sleep(0.01)
+    yield json.loads(file.read_text())["address"]
+    for process in processes:
+        process.kill()
+        process.wait()

@@ -23,13 +23,14 @@ SMALLER = {
     r"--minutes \d+|--samples \d+": "--samples 24",
     r"--count 14": "--count 1",
     r"count=7": "count=1",
+    r"^make cars CAD=data/cad": "make cars CAD=data/more",
     r"azimuth_step=10": "azimuth_step=120",
     r"minutes=5": 'samples=24, size=64, backbone="resnet18"',
     r'"vgg16", layer="fc6"': '"hog"',
     r"(make train ARGS='--category)": r"\1 chairs --backbone resnet18 --size 64 --category",
     r"(make reproduce .*ARGS=')": r"\1--backbone alexnet --weights alexnet.pth --azimuth-step 90 ",
-    r"tcp://head:8786": "$SCHEDULER",
-    r" --device cuda": "",
+    r"tcp://head:8786": "$$SCHEDULER",
+    r" --device cuda": " --backbone hog",
     # These take from minutes to hours, or never end, so only their options are checked.
     r"^(python -m benchmarks[.\w]*.*?)( +#.*)?$": r"\1 --help",
     r"^make (app|bench)\b": r"make ARGS=--help \1",
@@ -99,21 +100,11 @@ def folder(page, files, request, tmp_path, monkeypatch):
         case "studies":
             shutil.copy(given("alexnet_file"), tmp_path)
         case "cluster":
-            monkeypatch.setenv("SCHEDULER", given("scheduler"))
+            monkeypatch.setenv("SCHEDULER", given("cluster"))
     return tmp_path
 
 
-@pytest.fixture
-def scheduler():
-    from distributed import LocalCluster
-
-    with LocalCluster(
-        n_workers=1, threads_per_worker=2, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        yield cluster.scheduler_address
-
-
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, folder):
     for language, code in examples(page):
         code = re.sub(r"(make renders ARGS=')(?=--scheduler)", r"\1--azimuth-step 1 --elevations 8 ", code)

@@ -1,6 +1,5 @@
 """Kills, crashes, hangs, full disks and Dask, on real processes."""
 
-import json
 import os
 import resource
 import shutil
@@ -119,23 +118,6 @@ def test_a_model_s_shards_share_one_preparation_and_leave_none_behind(cad, clean
     render_folder(cad / "hidden_parts.blend", tmp_path, SMALL)
     np.testing.assert_array_equal(np.concatenate(contents(tmp_path)), clean[0])
     assert not (tmp_path / ".work").exists()
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """A scheduler's address, and its two workers, on loopback."""
-    shared = ("--scheduler-file", file := tmp_path / "scheduler.json", "--host", "127.0.0.1", "--no-dashboard")
-    shared += ("--dashboard-address", "127.0.0.1:0")
-    processes = [start("dask", "scheduler", "--port", 0, *shared)]
-    processes += [start("dask", "worker", "--nthreads", 1, "--no-nanny", *shared) for _ in range(2)]
-    try:
-        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
-        yield json.loads(file.read_text())["address"]
-    finally:
-        for process in processes:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-            process.communicate()
 
 
 def test_dask_gives_the_same_files_though_a_worker_is_killed(cad, clean, cluster, renders, hog_model, tmp_path):

@@ -1,5 +1,7 @@
 """How commands talk: results go to stdout, everything here to stderr."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Callable, Iterator
@@ -10,8 +12,6 @@ from viewpoint.errors import SvpError, cause_of
 
 if TYPE_CHECKING:
     import io
-
-    import typer
 
 Advance = Callable[[int], None]
 
@@ -28,15 +28,19 @@ class _StderrHandler(logging.Handler):
         print(level + record.getMessage(), file=sys.stderr)
 
 
-def run_command(app: "typer.Typer", extra: str | None = None) -> None:
+def run_command(app: Callable[[], object], extra: str | None = None) -> None:
     """Run a command line, turning what the user can put right into one line and exit status 1."""
     log.addHandler(_StderrHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    app.pretty_exceptions_enable = False
+    vars(app)["pretty_exceptions_enable"] = False
+    atexit.register(gc.freeze)  # the last collection would only delay the exit
     cast("io.TextIOWrapper", sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
+        return
+    except (KeyboardInterrupt, BrokenPipeError) as error:
+        sys.exit(130 if isinstance(error, KeyboardInterrupt) else 1)
     except SvpError as error:
         for line in str(error).splitlines():
             log.error("%s", line)

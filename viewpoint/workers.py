@@ -88,9 +88,11 @@ def start_workers(count: int, scheduler: str | None = None) -> Iterator[Workers]
         return
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ModuleNotFoundError:
         raise SvpError("--scheduler needs Dask: in SVP's folder, run pip install '.[cluster]'") from None
     try:
+        resolve_address(scheduler)  # a client that is given a malformed one hangs as it is cleared away
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SvpError(f"{scheduler}: no Dask scheduler answers: {cause_of(error)}") from error

@@ -15,7 +15,7 @@ from features.recipe import Recipe
 from viewpoint.parallel import batched
 
 THESIS_BANK = (113_400, 9_216)
-BATCH = 32
+BATCH = 8  # larger ones leave the cache, and are slower
 
 
 @cache

@@ -1,5 +1,6 @@
 """The shipped model, from Python and from the command line."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -45,15 +46,16 @@ def folder(assets: Path) -> Iterator[Row]:
 
 
 def cold_start(assets: Path) -> Iterator[Row]:
-    photo, run = _stanford(assets)[0], partial(subprocess.run, check=True, capture_output=True, text=True)
-    baseline = median_seconds(lambda: run([sys.executable, "-c", "import numpy, cv2, h5py, onnxruntime"]), 15)
-    ours = median_seconds(lambda: run([*COMMAND, photo]), 15)
-    report = run(
-        [sys.executable, "-c", f"{PEAK}; runpy.run_module('predict', run_name='__main__')", *COMMAND[3:], photo]
-    )
-    yield Row(
-        "a cold start", baseline, ours, f"peak memory {int(report.stdout.splitlines()[2].split()[0]) / 1000:.0f} MB"
-    )
+    """In an empty folder, so that the shipped model answers, and with compiled modules, as an install has them."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    run = partial(subprocess.run, check=True, capture_output=True, text=True, cwd=fresh("cold"), env=environment)
+    photo = _stanford(assets)[0].absolute()
+    report = run([sys.executable, "-c", f"{PEAK}; runpy.run_module('predict', run_name='__main__')", photo])
+    peak = f"peak memory {int(report.stdout.splitlines()[2].split()[0]) / 1000:.0f} MB"
+    commands = [sys.executable, "-c", "import numpy, cv2, h5py, onnxruntime"], [*COMMAND[:3], photo], [*COMMAND, photo]
+    baseline, plain, with_options = (median_seconds(partial(run, command), 11) for command in commands)
+    yield Row("a cold start", baseline, plain, peak)
+    yield Row("a cold start, with options", baseline, with_options)
 
 
 def large_jpeg(assets: Path) -> Iterator[Row]:
