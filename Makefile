@@ -50,7 +50,7 @@ install-cuda: $(INSTALLED)
 	@touch $@
 
 demo: $(INSTALLED)
-	@$(PYTHON) -m evaluation.demo $(if $(PHOTOS),--photos $(call quoted,$(PHOTOS)))
+	@$(PYTHON) -m evaluation.demo $(if $(PHOTOS),--photos $(call quoted,$(PHOTOS))) $(ARGS)
 
 app: $(INSTALLED)
 	@$(PYTHON) -m predict.app $(if $(PHOTOS),$(call quoted,$(PHOTOS))) $(ARGS)
@@ -82,8 +82,9 @@ lint: $(INSTALLED)
 	$(PYTHON) -m mypy
 	$(PYTHON) -c 'from importlinter.cli import lint_imports_command; lint_imports_command()' --no-logo
 
+# Two workers share the cores, on which torch's idle threads must not spin.
 test: lint
-	$(PYTHON) -m pytest $(ARGS)
+	OMP_WAIT_POLICY=PASSIVE $(PYTHON) -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 test-gpu: $(INSTALLED)
 	SVP_REQUIRE_GPU=1 $(PYTHON) -m pytest tests/test_gpu.py $(ARGS)

@@ -31,16 +31,17 @@ app = typer.Typer(add_completion=False)
 def demo(
     folder: Annotated[Path, typer.Argument(help="The folder to work in.")] = Path("data/demo"),
     photos: Annotated[Path | None, typer.Option(exists=True, help="Crops of cars to predict instead.")] = None,
+    cars: Annotated[int, typer.Option(min=1, max=50, help="How many to build the model from.")] = 7,
 ) -> None:
     """Generate cars, render them, build a model, and draw its predictions on cars that it has not seen."""
     from features.build import build_model
 
-    log.info("1/3 Generating and rendering seven cars")
-    _render_fleet(folder / "bank", count=7, seed=0, settings=BANK)
+    log.info("1/3 Generating and rendering %d cars", cars)
+    _render_fleet(folder / "bank", count=cars, seed=0, settings=BANK)
     log.info("2/3 Building the model")
     build_model(folder / "bank/renders", folder / "model.h5")
     log.info("3/3 Predicting")
-    labels = list(find_photos([photos]) if photos else _photograph_unseen_cars(folder / "unseen"))
+    labels = list(find_photos([photos]) if photos else _photograph_unseen_cars(folder / "unseen", cars))
     if len(labels) > MOST_PHOTOS:
         log.info("Showing the first %d of %d photos; `python -m predict` takes any number", MOST_PHOTOS, len(labels))
     _draw(Predictor.load(folder / "model.h5"), labels[:MOST_PHOTOS], folder / "predictions.jpg")
@@ -53,8 +54,8 @@ def _render_fleet(folder: Path, count: int, seed: int, settings: RenderSettings)
     return report.shards
 
 
-def _photograph_unseen_cars(folder: Path) -> Iterator[Label]:
-    shards = _render_fleet(folder, count=len(UNSEEN_VIEWS), seed=2, settings=UNSEEN)
+def _photograph_unseen_cars(folder: Path, most: int) -> Iterator[Label]:
+    shards = _render_fleet(folder, count=min(most, len(UNSEEN_VIEWS)), seed=2, settings=UNSEEN)
     for shard, row in zip(shards, UNSEEN_VIEWS, strict=False):
         [(picture, box)] = shard.pictures([row], backdrop=70)
         picture.save(path := folder / f"{shard.header.cad}.png")

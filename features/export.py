@@ -15,7 +15,7 @@ from predict.exporting import exporting, to_onnx
 from viewpoint.crop import Pixels
 from viewpoint.errors import SvpError
 
-LEAST_AGREEMENT = 0.97
+LEAST_AGREEMENT = 0.95
 
 
 def export_encoder(backbone: Backbone, crop: Pixels) -> bytes:

@@ -59,7 +59,7 @@ class Model:
             self.calibration = Calibration(**json.loads(self._file.attrs.get("calibration", "{}")))
             self.labels: np.ndarray = self._mapped("labels")
             self.reduction: Floats | None = self._mapped("reduction") if "reduction" in self._file else None
-            self.bank = self._mapped("bank")
+            self.bank, self._encoder = self._mapped("bank"), self._mapped("encoder")
             self.keypoints: Floats | None = self._mapped("keypoints") if "keypoints" in self._file else None
             self.index = Index(self._mapped("cells"), self._mapped("centres")) if "cells" in self._file else None
 
@@ -79,8 +79,7 @@ class Model:
         return names.index(name.lower()), slice(rows[0], rows[-1] + 1)
 
     def encoder(self) -> bytes:
-        with FORMAT.reporting_damage(self.path):
-            return self._mapped("encoder").tobytes()
+        return self._encoder.tobytes()
 
     def mesh(self, cad: int) -> Mesh:
         with FORMAT.reporting_damage(self.path):

@@ -6,10 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from predict.video.frames import writing_video
 from tests.layouts import write, write_epfl, write_kitti, write_pascal
@@ -29,10 +31,12 @@ SMALLER = {
     r'"vgg16", layer="fc6"': '"hog"',
     r"(make train ARGS='--category)": r"\1 chairs --backbone resnet18 --size 64 --category",
     r"(make reproduce .*ARGS=')": r"\1--backbone alexnet --weights alexnet.pth --azimuth-step 90 ",
+    r"^make demo": "make demo ARGS='--cars 1'",
+    r"^make model( |$)(?!ARGS)([^#\n]*)": r"make model \2 BACKBONE=hog ",
     r"tcp://head:8786": "$$SCHEDULER",
     r" --device cuda": " --backbone hog",
     # These take from minutes to hours, or never end, so only their options are checked.
-    r"^(python -m benchmarks[.\w]*.*?)( +#.*)?$": r"\1 --help",
+    r"^python -m benchmarks.*": "",
     r"^make (app|bench)\b": r"make ARGS=--help \1",
     r"^make test": "make --dry-run test",
     r"^recipe/vehicles.sh": f"bash -n {ROOT}/recipe/vehicles.sh",
@@ -113,6 +117,12 @@ def test_the_examples_run(page, folder):
         command = [sys.executable, "-c", code] if language == "python" else ["bash", "-e", "-o", "pipefail", "-c", code]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         assert result.returncode == 0, f"{code}\n{result.stderr}"
+
+
+def test_the_benchmarks_take_their_options():
+    for page in PAGES:
+        for module, options in re.findall(r"^python -m (benchmarks\S+)([^#\n]*)", page.read_text(), re.M):
+            assert CliRunner().invoke(import_module(module).app, [*options.split(), "--help"]).exit_code == 0, module
 
 
 def test_the_links_lead_somewhere():

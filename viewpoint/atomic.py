@@ -25,9 +25,11 @@ def atomic_path(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
         partial.replace(path)
-    except OSError as error:
-        if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:  # libraries name the temporary file, or none
-            raise DiskFullError(error.errno, os.strerror(error.errno), str(path)) from error
+    except (OSError, RuntimeError) as error:
+        # Libraries name the temporary file, or none. HDF5 also fails as it closes, with the number only in its text.
+        for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            if getattr(error, "errno", None) == number or f"errno = {number}," in str(error):
+                raise DiskFullError(number, os.strerror(number), str(path)) from error
         raise
     finally:
         partial.unlink(missing_ok=True)

@@ -19,7 +19,7 @@ CAD_COUNTS, CAD_DRAWS = (1, 8, 15), 20
 BASELINES, BASELINE_SLACK = (45, 90, 135, 180), 10
 DIMENSIONS = (8, 16, 32, 64, 128, 256)
 GRID_STEPS = (1, 2, 5, 10, 20, 30, 45, 90)
-MOST_DAMAGED = 250  # photos
+DAMAGED_STEP = 4  # ten kinds of damage are tried, on every so many photos
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def all_findings(lab: Laboratory) -> Iterator[Finding]:
         lab, "CNN against HOG", "Figure 6.10: pool5 beats HOG, and by more under occlusion.", EVERY, TOLERANCE
     )
     yield _cad_models(lab, first)
-    few = Photos(first.name, first.labels[:: -(-len(first.labels) // MOST_DAMAGED)])
+    few = Photos(first.name, first.labels[::DAMAGED_STEP])
     size = "Figure 6.12: small boxes give more errors."
     yield _damaged(lab, few, "Image size", size, "shorter side, at most (pixels)", damage.shrunk, (16, 24, 48, 448))
     yield _pairs(lab, first)

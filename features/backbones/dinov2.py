@@ -15,12 +15,18 @@ SLIM, SLIM_SIZE, SLIM_WIDTH = "dinov2-slim", 98, 1024
 
 
 class Dinov2(LastFeatureMap):
+    # On a flat backdrop, the inputs of the first block's hidden layer have outliers that cause most of int8's error.
+    float_fc1 = True
+
     def fuse(self) -> None:
-        self.net.blocks = nn.Sequential(*map(FusedBlock, self.net.blocks))
+        first, *others = self.net.blocks
+        self.net.blocks = nn.Sequential(FusedBlock(first, self.float_fc1), *map(FusedBlock, others))
 
 
 class SlimDinov2(Dinov2):
     """Its map is enlarged to its teacher's, so that it can take over the teacher's tops."""
+
+    float_fc1 = False
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         return nn.functional.interpolate(super().forward(pictures), LARGEST_GRID, mode="bilinear")

@@ -16,11 +16,11 @@ def quantise(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
 
 
 class FusedBlock(nn.Module):
-    def __init__(self, block: Any) -> None:
+    def __init__(self, block: Any, float_fc1: bool = False) -> None:
         super().__init__()
         self.norm1, self.norm2, self.heads = block.norm1, block.norm2, block.attn.num_heads
         self.qkv, self.proj = _Linear(block.attn.qkv), _Linear(block.attn.proj, block.ls1.gamma)
-        self.fc1, self.fc2 = _Linear(block.mlp.fc1), _Linear(block.mlp.fc2, block.ls2.gamma)
+        self.fc1, self.fc2 = _Linear(block.mlp.fc1, in_float=float_fc1), _Linear(block.mlp.fc2, block.ls2.gamma)
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
         parts = self.qkv(self.norm1(tokens)).chunk(3, dim=2)
@@ -32,12 +32,14 @@ class FusedBlock(nn.Module):
 class _Linear(nn.Module):
     """With the gain that follows it folded in."""
 
-    def __init__(self, layer: nn.Linear, gain: torch.Tensor | float = 1) -> None:
+    def __init__(self, layer: nn.Linear, gain: torch.Tensor | float = 1, in_float: bool = False) -> None:
         super().__init__()
-        weight, scale = quantise(layer.weight)
+        weight, scale = (layer.weight.T.contiguous(), torch.ones(())) if in_float else quantise(layer.weight)
         self.weight, self.scale, self.bias = map(nn.Buffer, (weight, scale * gain, layer.bias * gain))
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
+        if self.weight.is_floating_point():
+            return values @ self.weight * self.scale + self.bias
         inputs = values, self.weight, self.scale, None, self.bias
         return _operator("DynamicQuantizeMatMul", inputs, (*values.shape[:2], len(self.bias)))
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from filelock import FileLock
 
 from predict.photo import Photo
 from predict.runtime import ByThreads, open_session
@@ -100,10 +101,11 @@ def _exported(name: str) -> Path:
     stamps = sorted((str(path.resolve()), path.stat().st_mtime_ns) for path in Path(name).glob("*"))
     key = hashlib.sha256(json.dumps([EXPORT_VERSION, stamps or name]).encode()).hexdigest()[:12]
     path = platformdirs.user_cache_path("svp", ensure_exists=True) / f"{Path(name).name}-{key}.onnx"
-    if not path.exists():
-        log.info("Preparing the detector, once, as %s", path)
-        from predict.detect.export import export_detector
+    with FileLock(path.with_suffix(".lock")):  # runs that start together wait for one export
+        if not path.exists():
+            log.info("Preparing the detector, once, as %s", path)
+            from predict.detect.export import export_detector
 
-        with atomic_path(path) as partial:
-            partial.write_bytes(export_detector(name))
+            with atomic_path(path) as partial:
+                partial.write_bytes(export_detector(name))
     return path

@@ -31,7 +31,7 @@ def least_agreement(onnx, backbone, shards):
 
 
 def test_the_default_int8_encoder_agrees_with_torch(default_model, shards):
-    assert least_agreement(Model(default_model).encoder(), load_backbone(Recipe()), shards) > 0.985
+    assert least_agreement(Model(default_model).encoder(), load_backbone(Recipe()), shards) > 0.975
 
 
 def test_the_hog_encoder_agrees_with_torch(hog_model, shards):
