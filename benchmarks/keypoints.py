@@ -30,7 +30,7 @@ def keypoints(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_M
         points = dict(zip(CAR_KEYPOINTS, scene.view.keypoints.tolist(), strict=True))
         if visible := {name: (x, y) for name, (x, y, shown) in points.items() if shown == 1}:
             truth = Marked(Label("", Path(str(number)), scene.view.box), visible)
-            [(outputs, box, _)] = predictor.encode([(picture, scene.view.box)])
+            [(outputs, cut)] = predictor.encode([(picture, scene.view.box)])
             coarse, fine = response_maps(outputs)
             prior = viewpoint_prior(
                 Belief.from_scores(outputs), predictor.labels, predictor.model.keypoints, len(fine[0])
@@ -42,7 +42,7 @@ def keypoints(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_M
                 "both with the prior": coarse + fine + prior,
             }
             for method, maps in choices.items():
-                guesses = locate(maps, outputs["visible"], description.keypoints, description.crop.window(box))
+                guesses = locate(maps, outputs["visible"], description.keypoints, description.crop.window(cut.box))
                 methods.setdefault(method, []).append((truth, guesses))
     print(format_keypoint_table({method: score_keypoints(pairs)["mean"] for method, pairs in methods.items()}))
 

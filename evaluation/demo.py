@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from PIL import ImageOps
 
 from predict import Prediction, Predictor, SvpError
 from predict.batch import predict_labels
@@ -22,6 +23,7 @@ BANK = RenderSettings(azimuth_step=15, elevations=(4.0, 16.0))
 # Off the bank's grid, in colour and from further away.
 UNSEEN = RenderSettings(azimuth_step=52, elevations=(11.0,), size=(512, 320), distance=1.8, colour=True)
 UNSEEN_VIEWS = (1, 4, 6, 3, 5, 2)
+MARGIN = (96, 60)  # room for the 3D box and its arrow
 MOST_PHOTOS = 24
 
 app = typer.Typer(add_completion=False)
@@ -58,8 +60,8 @@ def _photograph_unseen_cars(folder: Path, most: int) -> Iterator[Label]:
     shards = _render_fleet(folder, count=min(most, len(UNSEEN_VIEWS)), seed=2, settings=UNSEEN)
     for shard, row in zip(shards, UNSEEN_VIEWS, strict=False):
         [(picture, box)] = shard.pictures([row], backdrop=70)
-        picture.save(path := folder / f"{shard.header.cad}.png")
-        yield Label(path.name, path, box, *shard.read("viewpoints")[row].tolist())
+        ImageOps.expand(picture, MARGIN, (70,) * 3).save(path := folder / f"{shard.header.cad}.png")
+        yield Label(path.name, path, box.shifted(*MARGIN), *shard.read("viewpoints")[row].tolist())
 
 
 def _draw(predictor: Predictor, labels: Sequence[Label], target: Path) -> None:

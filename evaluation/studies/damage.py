@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from evaluation.studies.describing import Boxed
+from features.describing import Boxed
 from viewpoint.boxes import Box
 
 

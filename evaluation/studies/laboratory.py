@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation.studies.describing import Boxed, Describer
+from features.describing import Boxed, Describer
 from predict.photo import Photo
 from predict.predictor import Predictor
 from render.shard import Shard

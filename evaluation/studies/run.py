@@ -8,9 +8,9 @@ from pathlib import Path
 from evaluation.pages import check_page, embedded, write_page
 from evaluation.readers import Subset, read_dataset
 from evaluation.studies.claims import Finding, all_findings
-from evaluation.studies.describing import Describer
 from evaluation.studies.figures import plot_everything, plot_feature_space, plot_finding
 from evaluation.studies.laboratory import MODERN, Laboratory, Photos
+from features.describing import Describer
 from features.device import Device
 from features.recipe import Recipe
 from predict.batch import predict_labels
