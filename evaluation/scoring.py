@@ -61,7 +61,7 @@ class Evaluation:
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
-        groups = [label.group or str(label.path) for label, _ in self.pairs]
+        groups = [_group_of(label) for label, _ in self.pairs]
         intervals = bootstrap(groups, lambda rows: Scores.of(self.errors[rows]).figures())
         return intervals | (
             bootstrap([group for group, _ in self.ranked] + self.labelled, self._precisions) if self.ranked else {}
@@ -134,13 +134,17 @@ def score_detections(guesses: Sequence[Guess], dataset: Dataset, failures: int =
     claims = [(guesses[row], number) for row, number in zip(ranking.detections, ranking.objects.tolist(), strict=True)]
     if not (pairs := [(labels[number], guess) for guess, number in claims if number != FALSE]):
         raise SvpError(f"none of the {len(guesses)} detections overlaps a labelled object by half")
-    groups = [label.group or str(label.path) for label in labels]
+    groups = [_group_of(label) for label in labels]
     of_photo = {label.path: group for label, group in zip(labels, groups, strict=True)}
     ranked = [
         (of_photo.get(own.label.path, str(own.label.path)) if n == FALSE else groups[n], n != FALSE)
         for own, n in claims
     ]
     return Evaluation(pairs, failures + len(dataset.labels) - len(labels), ranked, groups)
+
+
+def _group_of(label: Label) -> str:
+    return label.group or str(label.path)
 
 
 def _usable(labels: Sequence[Label]) -> list[Label]:

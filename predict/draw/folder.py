@@ -9,6 +9,7 @@ from PIL import Image
 
 from predict.batch import Outcome
 from predict.draw.overlay import draw_predictions
+from predict.inputs.clips import source_name
 from predict.model import Model
 from predict.prediction import Prediction
 from viewpoint.atomic import atomic_path
@@ -27,8 +28,7 @@ class Namer:
         self._tried, self._used = Counter[str](), set[str]()
 
     def __call__(self, source: Path) -> Path:
-        stem = source.resolve().name if source.is_dir() else source.stem
-        stem = stem.encode(errors="replace")[:200].decode(errors="ignore")
+        stem = source_name(source).encode(errors="replace")[:200].decode(errors="ignore")
         while True:
             self._tried[stem] += 1
             target = self._folder / (stem + (f"-{self._tried[stem]}" if self._tried[stem] > 1 else "") + self._suffix)

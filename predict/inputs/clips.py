@@ -23,6 +23,11 @@ def find_clips(paths: Iterable[Path], leave_out: Path | None = None) -> Iterator
             yield Label(str(path), path, problem="there are no videos or frames in this folder")
 
 
+def source_name(source: Path) -> str:
+    """What the files made from a photo, a video or a folder of frames are named after."""
+    return source.resolve().name if source.is_dir() else source.stem
+
+
 def frame_paths(folder: Path) -> list[Path]:
     """In the order of their numbers, so that frame 10 follows frame 9."""
     pictures = filter(is_picture, folder.iterdir())

@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from predict.batch import Outcome
+from predict.inputs.clips import source_name
 from predict.prediction import Prediction, Status
 from viewpoint.atomic import atomic_path, sole_writer
 from viewpoint.errors import SvpError
@@ -20,7 +21,7 @@ def write_kitti(folder: Path, outcomes: Iterable[Outcome]) -> None:
         ours.seek(0)
         earlier, sources = set(ours.read().splitlines()), dict[Path, Path]()
         for source, group in groupby(outcomes, lambda outcome: outcome[0].path):
-            target = folder / f"{source.resolve().name if source.is_dir() else source.stem}.txt"
+            target = folder / f"{source_name(source)}.txt"
             if (again := target in sources) and sources[target] != source:
                 raise SvpError(f"{sources[target]} and {source} would share {target}; give one folder at a time")
             if not again and target.name not in earlier:
