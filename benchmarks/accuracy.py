@@ -17,7 +17,7 @@ from predict import Predictor
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import Engine, RenderSettings
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 GRID = RenderSettings(azimuth_step=10, elevations=(8.0,))
 

@@ -19,7 +19,7 @@ from features.pieces import split
 from features.recipe import Recipe
 from predict import Predictor
 from render.shard import read_shards
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 RENDERS = FULL_GRID / "renders"
 

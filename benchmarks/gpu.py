@@ -13,7 +13,7 @@ from features.backbones import load_backbone
 from features.device import Device
 from features.recipe import Recipe
 from render.shard import read_shards
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 BATCH, BATCHES = 256, 40
 

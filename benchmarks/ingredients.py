@@ -17,7 +17,7 @@ from features.training.run import train_model
 from features.training.settings import Ingredient, TrainingSettings
 from predict import Predictor
 from render.shard import read_shards
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 VEHICLES = Path("data/vehicles")
 

@@ -16,7 +16,7 @@ from benchmarks.timing import timed
 from predict import Predictor
 from predict.predictor import SHIPPED_MODEL
 from predict.video.frames import writing_video
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
 

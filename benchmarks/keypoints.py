@@ -15,9 +15,9 @@ from predict import Predictor
 from predict.belief import Belief
 from predict.keypoints import locate, response_maps, viewpoint_prior
 from predict.predictor import SHIPPED_MODEL
-from viewpoint.keypoints import CAR_KEYPOINTS
-from viewpoint.labels import Label
-from viewpoint.terminal import run_command
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
+from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
 

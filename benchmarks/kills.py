@@ -13,7 +13,7 @@ import typer
 
 from benchmarks import fresh
 from render.cars.fleet import generate_fleet
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 KILLS_A_STAGE = 10
 

@@ -11,7 +11,7 @@ from render.cars.fleet import generate_fleet
 from render.check import check_folder
 from render.findings import Findings
 from render.orientation import AXES, Orientation
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 UPRIGHT = [Orientation(up, front) for up in AXES for front in AXES if up[-1] != front[-1]]
 

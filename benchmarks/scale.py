@@ -18,7 +18,7 @@ from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import FORMAT, Shard
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
 

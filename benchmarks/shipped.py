@@ -17,9 +17,9 @@ from evaluation.table import format_table
 from features.synthesis.framing import close_up_box
 from predict import Box, Predictor
 from predict.predictor import SHIPPED_MODEL, Query
-from viewpoint.angles import angle_error
-from viewpoint.labels import Label
-from viewpoint.terminal import run_command
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.angles import angle_error
+from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
 

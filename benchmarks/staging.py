@@ -13,10 +13,10 @@ from features.synthesis.textures import blend, shaded
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import Shard
-from viewpoint.angles import viewpoint_to_rotation
-from viewpoint.boxes import Box, mask_to_box
-from viewpoint.camera import Camera
-from viewpoint.lens import Lens
+from viewpoint.geometry.boxes import Box, mask_to_box
+from viewpoint.geometry.camera import Camera
+from viewpoint.geometry.lens import Lens
+from viewpoint.geometry.pose import Pose
 
 POLE, POLE_SIZE = Lens(900, pitch=40), (1920, 1080)
 # By elevation, the bearing that puts a car at the picture's side. The first and the last are its corners.
@@ -33,14 +33,11 @@ def pole_scenes(cad: Path, folder: Path, step: float = 50) -> Iterator[tuple[np.
         ):
             for side in (-1, 0, 1):
                 heading = azimuth + side * SIDE_BEARINGS[elevation]
-                camera = Camera(
-                    viewpoint_to_rotation(heading, POLE.pitch),
-                    np.zeros(3),
-                    POLE.focal,
-                    np.divide(POLE_SIZE, 2),
-                    POLE_SIZE,
+                seen = (
+                    Camera(POLE.focal, POLE.focal).for_picture(*POLE_SIZE).intrinsics
+                    @ Pose.from_viewpoint(heading, POLE.pitch).R
                 )
-                turn = camera.projection[:, :3] @ np.linalg.inv(projection[:, :3])
+                turn = seen @ np.linalg.inv(projection[:, :3])
                 image, mask = (cv2.warpPerspective(layer, turn, POLE_SIZE) for layer in layers)
                 yield cv2.add(image, cv2.merge([(255 - mask) // 3] * 3)), mask_to_box(mask), heading % 360
 

@@ -13,8 +13,8 @@ from features.synthesis.catalogue import Catalogue
 from features.synthesis.scene import Scene, Stagehand
 from render.job import render_folder
 from render.settings import RenderSettings
-from viewpoint.boxes import Box
-from viewpoint.keypoints import CAR_KEYPOINTS
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 
 HELD_OUT = ("mini_countryman", "renault_scenic", "kiri_86", "scopia_truck", "scopia_coach")
 KEYPOINTS = Path(__file__).parents[1] / "recipe/keypoints"

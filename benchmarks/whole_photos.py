@@ -20,9 +20,9 @@ from predict.batch import Outcome
 from predict.detect import Finder
 from predict.predictor import SHIPPED_MODEL
 from predict.video import follow
-from viewpoint.angles import angle_error
-from viewpoint.labels import Label
-from viewpoint.terminal import run_command
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.angles import angle_error
+from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
-from viewpoint.sheet import tile
+from viewpoint.formats.sheet import tile
 
 SIDES = ("front", "front left", "left", "rear left", "rear", "rear right", "right", "front right")
 ELEVATIONS = (-10.0, 10.0, 30.0, 60.0)

@@ -11,7 +11,7 @@ from evaluation.scoring import evaluate, evaluate_file
 from evaluation.table import format_figures, format_keypoint_table, format_table, to_json
 from predict.options import CategoryOption, DeviceOption, RefineOption, load_predictor, parse_classes
 from viewpoint.errors import SvpError
-from viewpoint.terminal import log, run_command
+from viewpoint.running.terminal import log, run_command
 
 app = typer.Typer(add_completion=False)
 

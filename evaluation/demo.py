@@ -15,9 +15,9 @@ from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import Shard
-from viewpoint.labels import Label
-from viewpoint.sheet import tile
-from viewpoint.terminal import log, run_command
+from viewpoint.formats.labels import Label
+from viewpoint.formats.sheet import tile
+from viewpoint.running.terminal import log, run_command
 
 BANK = RenderSettings(azimuth_step=15, elevations=(4.0, 16.0))
 # Off the bank's grid, in colour and from further away.

@@ -9,10 +9,10 @@ import numpy as np
 
 from evaluation.metrics import Errors, average_precision
 from predict.belief import TOLERANCE
-from viewpoint.angles import Floats, azimuth_bin
-from viewpoint.boxes import overlaps
-from viewpoint.kitti import DONT_CARE
-from viewpoint.labels import Label
+from viewpoint.formats.kitti import DONT_CARE
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.angles import Floats, azimuth_bin
+from viewpoint.geometry.boxes import overlaps
 
 LEAST_OVERLAP = 0.5
 AVP_BINS = (4, 8, 16, 24)

@@ -11,8 +11,8 @@ from predict.batch import Outcome
 from predict.inputs.boxes import read_objects
 from predict.prediction import Prediction
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.labels import COLUMNS, VEHICLES, Label, parse_label
-from viewpoint.table import Row, read_table, read_text
+from viewpoint.formats.labels import COLUMNS, VEHICLES, Label, parse_label
+from viewpoint.formats.table import Row, read_table, read_text
 
 
 @dataclass(frozen=True)

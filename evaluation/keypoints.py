@@ -12,10 +12,10 @@ from predict import Keypoint, Prediction, Predictor
 from predict.batch import predict_labels
 from predict.inputs.photos import picture_finder
 from predict.output.coco import VISIBLE
-from viewpoint.coco import Entry, read_coco
 from viewpoint.errors import SvpError
-from viewpoint.keypoints import tidy_name
-from viewpoint.labels import Label
+from viewpoint.formats.coco import Entry, read_coco
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.keypoints import tidy_name
 
 # A keypoint is right within this share of its box's longer side.
 RADIUS = 0.1

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from predict.belief import TOLERANCE
-from viewpoint.angles import Floats, angle_error, azimuth_bin, rotation_angle, viewpoint_to_rotation
+from viewpoint.geometry.angles import Floats, angle_error, azimuth_bin, rotation_angle, viewpoint_to_rotation
 
 AZIMUTH_THRESHOLDS = (5, 10, 15, 20, 25, 30)
 ELEVATION_THRESHOLDS = (5, 10, 15)

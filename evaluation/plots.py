@@ -9,7 +9,7 @@ from evaluation.metrics import CONFIDENCE_BINS, confidence_bins, percentage
 from evaluation.pages import panel
 from evaluation.scoring import Evaluation
 from predict.belief import TOLERANCE
-from viewpoint.angles import azimuth_bin
+from viewpoint.geometry.angles import azimuth_bin
 
 Results = Mapping[str, Evaluation]
 SIZE_EDGES = (25, 40, 60, 100, 200)  # pixels

@@ -17,10 +17,10 @@ from predict.batch import Outcome, predict_labels, reported
 from predict.belief import TOLERANCE
 from predict.prediction import Prediction
 from predict.predictor import Predictor
-from viewpoint.angles import angle_error
 from viewpoint.errors import SvpError
-from viewpoint.labels import VEHICLES, Label
-from viewpoint.terminal import log
+from viewpoint.formats.labels import VEHICLES, Label
+from viewpoint.geometry.angles import angle_error
+from viewpoint.running.terminal import log
 
 # Average precision wants the doubtful detections too.
 LEAST_SCORE = 0.3

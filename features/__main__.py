@@ -8,7 +8,7 @@ import typer
 from features.recipe import Recipe
 from predict.predictor import DEFAULT_MODEL
 from render.__main__ import SchedulerOption
-from viewpoint.terminal import log, run_command
+from viewpoint.running.terminal import log, run_command
 
 ModelArgument = Annotated[Path, typer.Argument(help="The model file to write.")]
 WeightsOption = Annotated[Path | None, typer.Option(help="A local weights file instead of a download.")]

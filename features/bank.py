@@ -11,8 +11,8 @@ from features.pieces import Piece, sample, split
 from features.reduction import SAMPLE_VIEWS, fit_reduction
 from predict.model import to_bank_space
 from render.shard import Shard
-from viewpoint.angles import Floats
-from viewpoint.workers import Workers
+from viewpoint.geometry.angles import Floats
+from viewpoint.running.workers import Workers
 
 
 class Bank:

@@ -24,12 +24,12 @@ from predict.confidence import Calibration
 from predict.model import LABELS, Cad, Description, Model, store_calibration, write_model
 from predict.predictor import Predictor
 from render.shard import Shard, panorama_paths, read_shards
-from viewpoint.atomic import atomic_path, sole_writer
-from viewpoint.crop import Crop
 from viewpoint.errors import SvpError
-from viewpoint.parallel import core_count
-from viewpoint.terminal import log
-from viewpoint.workers import start_workers
+from viewpoint.geometry.crop import Crop
+from viewpoint.running.atomic import atomic_path, sole_writer
+from viewpoint.running.parallel import core_count
+from viewpoint.running.terminal import log
+from viewpoint.running.workers import start_workers
 
 # A frozen network is tried on easier photos than a trained one learns from.
 TRIAL_MIX = Mix(empty=0.12, close_ups=0.12, overturned=0, occluded=0.15, tilted=False)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from predict.model import FORMAT
-from viewpoint.atomic import atomic_path
+from viewpoint.running.atomic import atomic_path
 
 
 def digest(contents: str | bytes) -> str:

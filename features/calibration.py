@@ -9,9 +9,9 @@ from predict.belief import TOLERANCE, Belief
 from predict.confidence import Calibration, evidence, logistic
 from predict.encoder import Outputs
 from predict.predictor import Predictor
-from viewpoint.angles import Floats, angle_error
-from viewpoint.parallel import core_count, map_in_order
-from viewpoint.terminal import progress_bar
+from viewpoint.geometry.angles import Floats, angle_error
+from viewpoint.running.parallel import core_count, map_in_order
+from viewpoint.running.terminal import progress_bar
 
 Trial = tuple[Sample, Belief]
 SEED = 2**31

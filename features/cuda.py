@@ -10,9 +10,9 @@ from torch.nn import functional
 from features.backbones import Backbone
 from features.device import Device, in_parts
 from render.shard import Shard
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box
-from viewpoint.crop import BACKDROP, Crop
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.crop import BACKDROP, Crop
 
 LUMA = (0.299, 0.587, 0.114)
 

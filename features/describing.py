@@ -13,11 +13,11 @@ from features.device import Device
 from features.encoding import weights_digest
 from features.recipe import Recipe
 from predict.model import to_bank_space
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box
-from viewpoint.crop import Crop
-from viewpoint.parallel import batched
-from viewpoint.terminal import progress_bar
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.crop import Crop
+from viewpoint.running.parallel import batched
+from viewpoint.running.terminal import progress_bar
 
 Boxed = tuple[Image.Image, Box]
 BATCH = 24

@@ -7,7 +7,7 @@ from typing import TypeVar
 import torch
 
 from viewpoint.errors import SvpError
-from viewpoint.parallel import gpu_number
+from viewpoint.running.parallel import gpu_number
 
 Result = TypeVar("Result")
 

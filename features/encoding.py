@@ -16,10 +16,10 @@ from features.recipe import Recipe
 from predict.encoder import EMBEDDING, Encoder
 from predict.model import to_bank_space
 from render.shard import Shard
-from viewpoint.angles import Floats
-from viewpoint.crop import Crop
 from viewpoint.errors import SvpError
-from viewpoint.terminal import Advance
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.crop import Crop
+from viewpoint.running.terminal import Advance
 
 _LOADING = threading.Lock()
 

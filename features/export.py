@@ -12,8 +12,8 @@ from features.backbones import Backbone
 from features.backbones.dinov2 import Dinov2
 from predict.encoder import CROPS, EMBEDDING, Encoder
 from predict.exporting import exporting, to_onnx
-from viewpoint.crop import Pixels
 from viewpoint.errors import SvpError
+from viewpoint.geometry.crop import Pixels
 
 LEAST_AGREEMENT = 0.95
 

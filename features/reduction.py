@@ -2,7 +2,7 @@
 
 import torch
 
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 SAMPLE_VIEWS = 2048
 MOST_DIMENSIONS = 1024

@@ -5,8 +5,8 @@ from predict.keypoints import Keypoint
 from predict.prediction import Prediction, Status
 from predict.predictor import Predictor
 from predict.search import Match
-from viewpoint.boxes import Box
 from viewpoint.errors import SvpError
-from viewpoint.lens import Lens
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.lens import Lens
 
 __all__ = ["Box", "Keypoint", "Lens", "Match", "Mode", "Prediction", "Predictor", "Status", "SvpError"]

@@ -25,8 +25,8 @@ from predict.options import (
 )
 from predict.output.records import Extras
 from predict.output.rows import Format
-from viewpoint.labels import Label
-from viewpoint.terminal import run_command
+from viewpoint.formats.labels import Label
+from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
 

@@ -6,8 +6,8 @@ from itertools import chain, islice, tee
 from predict.prediction import Prediction, Status
 from predict.predictor import Predictor
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label
-from viewpoint.terminal import log, progress_bar
+from viewpoint.formats.labels import Label
+from viewpoint.running.terminal import log, progress_bar
 
 # None is a photo in which nothing was found.
 Outcome = tuple[Label, Prediction | SvpError | None]

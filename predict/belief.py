@@ -8,7 +8,7 @@ import numpy as np
 
 from predict.encoder import BIN_WIDTHS, BINS, Outputs
 from predict.search import Scan
-from viewpoint.angles import Floats, angle_error, signed_difference
+from viewpoint.geometry.angles import Floats, angle_error, signed_difference
 
 # An azimuth within this many degrees is right.
 TOLERANCE = 30

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from predict.belief import Belief
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 
 from predict.photo import BoxLike, ImageLike, Photo
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box
-from viewpoint.camera import project
-from viewpoint.crop import BACKDROP, Crop, Pixels
-from viewpoint.lens import Lens
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.crop import BACKDROP, Crop, Pixels
+from viewpoint.geometry.framing import project
+from viewpoint.geometry.lens import Lens
 
 # A JPEG is decoded smaller while each box keeps this many pixels for each one of its crop.
 OVERSAMPLING = 1.5

@@ -3,8 +3,8 @@
 import numpy as np
 
 from predict.runtime import open_session
-from viewpoint.angles import Floats
-from viewpoint.crop import Pixels
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.crop import Pixels
 
 CROPS, ASPECTS, EMBEDDING = "crops", "aspects", "embedding"
 # A trained encoder scores so many bins of azimuth, elevation and tilt, of these widths. Bin 0 is centred on 0.

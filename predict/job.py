@@ -16,8 +16,8 @@ from predict.output.rows import Format, write_rows
 from predict.prediction import Prediction, Status
 from predict.predictor import Predictor
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label
-from viewpoint.terminal import log
+from viewpoint.formats.labels import Label
+from viewpoint.running.terminal import log
 
 # No crop of a vehicle but a lorry's or a coach's side is wider than this many times its height.
 WIDEST_CROP = 3.2

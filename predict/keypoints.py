@@ -10,8 +10,8 @@ import numpy as np
 from predict.belief import Belief
 from predict.confidence import logistic
 from predict.encoder import Outputs
-from viewpoint.angles import Floats, angle_error
-from viewpoint.boxes import Box
+from viewpoint.geometry.angles import Floats, angle_error
+from viewpoint.geometry.boxes import Box
 
 PRIOR_VIEWS, PRIOR_SPREAD = 24, 0.09
 # Views in the bank are upright, so the prior widens with each degree of tilt.

@@ -11,11 +11,11 @@ import numpy as np
 
 from predict.confidence import Calibration
 from predict.search import FEWEST_INDEXED_ROWS, Index, products
-from viewpoint.angles import Floats
-from viewpoint.crop import Crop
 from viewpoint.errors import SvpError
-from viewpoint.hdf5 import FileFormat
-from viewpoint.mesh import Mesh
+from viewpoint.formats.hdf5 import FileFormat, read_mesh, write_mesh
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.crop import Crop
+from viewpoint.geometry.objects import Mesh
 
 FORMAT = FileFormat("svp-model", version=1)
 LABELS = np.dtype([("azimuth", "f4"), ("elevation", "f4"), ("cad", "i4"), ("view", "i4")])
@@ -83,7 +83,7 @@ class Model:
 
     def mesh(self, cad: int) -> Mesh:
         with FORMAT.reporting_damage(self.path):
-            return Mesh.read(self._file[f"meshes/{cad}"])
+            return read_mesh(self._file[f"meshes/{cad}"])
 
     def _mapped(self, name: str) -> np.ndarray:
         return _mapped(self.path, self._file[name])
@@ -112,7 +112,7 @@ def write_model(
         if keypoints is not None:
             file["keypoints"] = keypoints.astype(np.float16)
         for index, mesh in enumerate(meshes):
-            mesh.write(file.create_group(f"meshes/{index}"))
+            write_mesh(file.create_group(f"meshes/{index}"), mesh)
         written = 0
         for block in rows:
             bank = file.require_dataset("bank", (len(labels), block.shape[1]), np.float32)

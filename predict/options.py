@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from predict.predictor import DEFAULT_MODEL, SHIPPED_MODEL, Predictor
-from viewpoint.terminal import log
+from viewpoint.running.terminal import log
 
 ModelOption = Annotated[
     Path | None,

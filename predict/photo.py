@@ -13,9 +13,9 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from viewpoint.boxes import Box, mask_to_box
-from viewpoint.crop import BACKDROP
 from viewpoint.errors import SvpError, cause_of
+from viewpoint.geometry.boxes import Box, mask_to_box
+from viewpoint.geometry.crop import BACKDROP
 
 ImageLike = str | os.PathLike[str] | Image.Image | np.ndarray
 BoxLike = Sequence[float] | np.ndarray

@@ -6,9 +6,9 @@ from enum import StrEnum
 from predict.belief import Mode, find_modes
 from predict.keypoints import Keypoint
 from predict.search import Match
-from viewpoint.angles import Floats, viewpoint_to_rotation
-from viewpoint.boxes import Box
-from viewpoint.lens import Lens
+from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.lens import Lens
 
 
 class Status(StrEnum):

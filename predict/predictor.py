@@ -19,10 +19,10 @@ from predict.photo import BoxLike, ImageLike, Photo
 from predict.prediction import Prediction
 from predict.runtime import ByThreads
 from predict.search import Match, Scan, Search
-from viewpoint.angles import Floats
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.lens import Lens
-from viewpoint.parallel import batched, spread
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.lens import Lens
+from viewpoint.running.parallel import batched, spread
 
 DEFAULT_MODEL = Path("data/models/model.h5")
 SHIPPED_MODEL = Path(__file__).with_name("vehicles.h5")

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import onnxruntime
 
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.parallel import gpu_number
+from viewpoint.running.parallel import gpu_number
 
 CUDA = "CUDAExecutionProvider"
 Network = TypeVar("Network")

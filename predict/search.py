@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 Rows = NDArray[np.integer]
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from render.settings import Engine, RenderSettings, parse_elevations, parse_size
-from viewpoint.terminal import log, run_command
+from viewpoint.running.terminal import log, run_command
 
 CadArgument = Annotated[Path, typer.Argument(help="A folder of CAD files, or one file.")]
 OrientOption = Annotated[str, typer.Option(help="What finds up and front: vehicles, none, or a model file.")]

@@ -17,8 +17,8 @@ from render.recognition import Basis
 from render.settings import RenderSettings
 from render.shard import Shard
 from render.sources import find_cad_files
-from viewpoint.sheet import INK, PAPER
-from viewpoint.terminal import log, run_command
+from viewpoint.formats.sheet import INK, PAPER
+from viewpoint.running.terminal import log, run_command
 
 NAME = "orientations"
 SIDES = ("front", "left side", "rear")

@@ -6,8 +6,8 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
 from render.surface import areas, weld
-from viewpoint.angles import Floats
-from viewpoint.camera import centre_and_diagonal
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.framing import centre_and_diagonal
 
 Marks = NDArray[np.bool_]
 MOST_PROPS = 12

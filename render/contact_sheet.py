@@ -9,10 +9,10 @@ from PIL import Image, ImageDraw
 
 from render.keypoints import ViewKeypoints
 from render.shard import Shard
-from viewpoint.angles import angle_error
-from viewpoint.atomic import atomic_path
-from viewpoint.keypoints import side_colour
-from viewpoint.sheet import tile
+from viewpoint.formats.sheet import tile
+from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.keypoints import side_colour
+from viewpoint.running.atomic import atomic_path
 
 AZIMUTHS = (0, 45, 90, 135, 180, 315)
 MODELS_A_PAGE = 50

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from render.surface import LUMA
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 # The CC0 panoramas that Blender ships. The first lights the grid.
 PANORAMAS = ("city", "courtyard", "forest", "interior", "night", "studio", "sunrise", "sunset")

@@ -7,7 +7,7 @@ from render.orientation import FILE_NAME, Orientation
 from render.recognition import Basis
 from render.settings import Engine
 from render.shard import Header
-from viewpoint.terminal import log
+from viewpoint.running.terminal import log
 
 EXPLANATIONS = {
     Basis.STATED: f"as {FILE_NAME} says",

@@ -16,11 +16,11 @@ from render.settings import Engine, RenderSettings
 from render.shard import Shard, panorama_paths
 from render.sources import find_cad_files
 from render.worker import require_blender, run_in_blender
-from viewpoint.atomic import sole_writer
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.parallel import core_count
-from viewpoint.terminal import Advance, log
-from viewpoint.workers import Workers, start_workers
+from viewpoint.running.atomic import sole_writer
+from viewpoint.running.parallel import core_count
+from viewpoint.running.terminal import Advance, log
+from viewpoint.running.workers import Workers, start_workers
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from viewpoint.angles import Floats
 from viewpoint.errors import SvpError
-from viewpoint.keypoints import CAR_KEYPOINTS, tidy_name
-from viewpoint.table import read_table
+from viewpoint.formats.table import read_table
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.keypoints import tidy_name
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 
 SUFFIX = ".keypoints.csv"
 MOST_KEYPOINTS = 256

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from viewpoint.angles import Floats, turn_about_z
 from viewpoint.errors import SvpError
-from viewpoint.table import Row, read_table
+from viewpoint.formats.table import Row, read_table
+from viewpoint.geometry.angles import Floats, turn_about_z
 
 FILE_NAME = "orientation.csv"
 AXES = {

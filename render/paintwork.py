@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from render.surface import OPAQUE, Surface, areas
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 # Colours are compared as square roots, in this many steps a channel.
 LEVELS = 6

@@ -9,8 +9,8 @@ import numpy as np
 
 from render.keypoints import Points
 from render.surface import Material, Surface
-from viewpoint.atomic import atomic_path
-from viewpoint.mesh import Mesh
+from viewpoint.geometry.objects import Mesh
+from viewpoint.running.atomic import atomic_path
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from predict.belief import DEGREES
 from predict.predictor import SHIPPED_MODEL, Predictor
 from render.orientation import Orientation
 from render.settings import OWN_AXES, VEHICLES
-from viewpoint.angles import angle_error, viewpoint_to_rotation
-from viewpoint.boxes import Box
+from viewpoint.geometry.angles import angle_error, viewpoint_to_rotation
+from viewpoint.geometry.boxes import Box
 
 ELEVATION = 12.0
 # Azimuths of the probes. A quarter turn maps each set to itself, so proposals with one up axis share their views.

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from viewpoint.angles import Floats
 from viewpoint.errors import SvpError
+from viewpoint.geometry.angles import Floats
 
 MOST_VIEWS = 1_000_000
 SIDE_LIMITS = (32, 2048)

@@ -14,13 +14,14 @@ from PIL import Image
 
 from render.keypoints import ViewKeypoints
 from render.stack import Stack, create_stack, write_picture
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box, mask_to_box
-from viewpoint.camera import Camera
-from viewpoint.crop import BACKDROP, Pixels
 from viewpoint.errors import SvpError
-from viewpoint.hdf5 import FileFormat
-from viewpoint.mesh import Mesh
+from viewpoint.formats.hdf5 import FileFormat, read_mesh, write_mesh
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box, mask_to_box
+from viewpoint.geometry.crop import BACKDROP, Pixels
+from viewpoint.geometry.framing import Framing
+from viewpoint.geometry.objects import Mesh, ObjectSpec
+from viewpoint.geometry.vehicles import VEHICLE
 
 FORMAT = FileFormat("svp-renders", version=1)
 PANORAMA_FOLDER = "panoramas"
@@ -49,6 +50,11 @@ class Shard:
         with FORMAT.open(path) as file, FORMAT.reporting_damage(path):
             return cls(path, Header(**json.loads(file.attrs["header"])))
 
+    @property
+    def spec(self) -> ObjectSpec:
+        """Renders that state none were made with a vehicle's."""
+        return ObjectSpec(**self.header.findings.get("spec", vars(VEHICLE)))
+
     def read(self, name: str) -> Floats:
         """A whole array: `viewpoints`, `projections` or `boxes`."""
         with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
@@ -56,7 +62,7 @@ class Shard:
 
     def mesh(self) -> Mesh:
         with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
-            return Mesh.read(file["mesh"])
+            return read_mesh(file["mesh"])
 
     def keypoints(self) -> ViewKeypoints | None:
         with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
@@ -120,7 +126,7 @@ def write_shard(
     path: Path,
     header: Header,
     viewpoints: Floats,
-    views: Iterable[tuple[Camera, Pixels]],
+    views: Iterable[tuple[Framing, Pixels]],
     mesh: Mesh,
     keypoints: ViewKeypoints | None,
 ) -> None:
@@ -131,17 +137,17 @@ def write_shard(
         file.attrs["header"] = json.dumps(asdict(header))
         images = create_stack(file, "images", len(viewpoints), (height, width, 3) if colour else (height, width))
         masks = create_stack(file, "masks", len(viewpoints), (height, width))
-        for row, (camera, view) in enumerate(views):
+        for row, (framing, view) in enumerate(views):
             mask = cv2.extractChannel(view, 3)
             if (box := mask_to_box(mask)) is None:
                 raise SvpError("nothing is visible at azimuth {:g}, elevation {:g}".format(*viewpoints[row]))
             write_picture(images, row, cv2.cvtColor(view, cv2.COLOR_RGBA2RGB if colour else cv2.COLOR_RGBA2GRAY))
             write_picture(masks, row, mask)
-            projections.append(camera.projection)
+            projections.append(framing.projection)
             boxes.append(box)
         file["viewpoints"] = viewpoints.astype(np.float32)
         file["projections"] = np.array(projections)
         file["boxes"] = np.array(boxes, np.float32)
-        mesh.write(file.create_group("mesh"))
+        write_mesh(file.create_group("mesh"), mesh)
         if keypoints:
             keypoints.write(file.create_group("keypoints"))

@@ -8,7 +8,7 @@ import numpy as np
 
 from render.daylight import PANORAMAS
 from render.settings import RenderSettings
-from viewpoint.angles import Floats, viewpoint_to_rotation
+from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
 
 Triple = tuple[float, float, float]
 

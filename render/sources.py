@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 from viewpoint.errors import SvpError
-from viewpoint.terminal import log
+from viewpoint.running.terminal import log
 
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 SUFFIXES = (".blend", ".gltf", ".glb", ".obj", ".fbx", ".dae", ".stl", ".ply", *USD_SUFFIXES)

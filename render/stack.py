@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from viewpoint.crop import Pixels
+from viewpoint.geometry.crop import Pixels
 
 
 def create_stack(file: h5py.File, name: str, count: int, shape: tuple[int, ...]) -> h5py.Dataset:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 # Less opaque than this, a surface is glass. Less than CUT_AWAY, it is not there.

@@ -5,8 +5,8 @@ from scipy.spatial import KDTree
 
 from render.orientation import AXES, Orientation
 from render.surface import areas
-from viewpoint.angles import Floats
-from viewpoint.camera import centre_and_diagonal
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.framing import centre_and_diagonal
 
 SAMPLES, QUERIES = 20_000, 2000
 # In diagonals: a mirror plane that is off by less than this is as good as any.

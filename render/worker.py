@@ -14,9 +14,9 @@ import sys
 import tempfile
 from typing import Any
 
-from viewpoint.atomic import DiskFullError
 from viewpoint.errors import SvpError
-from viewpoint.terminal import Advance
+from viewpoint.running.atomic import DiskFullError
+from viewpoint.running.terminal import Advance
 
 # Seconds that Blender may go without progress.
 STALL_SECONDS = float(os.environ.get("SVP_STALL_SECONDS", 900))

@@ -21,7 +21,7 @@ from predict.predictor import SHIPPED_MODEL
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
-from viewpoint.boxes import Box
+from viewpoint.geometry.boxes import Box
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -21,8 +21,8 @@ from predict.model import Model
 from predict.predictor import SHIPPED_MODEL
 from predict.runtime import CUDA
 from render.shard import Shard
-from viewpoint.angles import angle_error
-from viewpoint.crop import Crop
+from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.crop import Crop
 
 
 @pytest.fixture(autouse=True)

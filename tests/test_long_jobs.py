@@ -19,7 +19,7 @@ from predict.model import Model
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import read_shards
-from viewpoint.atomic import sole_writer
+from viewpoint.running.atomic import sole_writer
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="relies on Linux's signals and limits")
 SMALL = RenderSettings(2, (10.0,), (64, 48), orient_with="none")

@@ -14,7 +14,7 @@ from predict import Predictor
 from predict.batch import predict_labels
 from render.job import render_folder
 from render.settings import Engine, RenderSettings
-from viewpoint.angles import angle_error
+from viewpoint.geometry.angles import angle_error
 
 ROOT = Path(__file__).parents[1]
 

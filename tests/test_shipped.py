@@ -16,8 +16,8 @@ from predict import Predictor, Status
 from predict.batch import predict_labels
 from predict.predictor import SHIPPED_MODEL
 from render.cars.design import STYLES
-from viewpoint.angles import viewpoint_to_rotation
-from viewpoint.keypoints import CAR_KEYPOINTS
+from viewpoint.geometry.angles import viewpoint_to_rotation
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 
 
 @pytest.fixture(scope="module")

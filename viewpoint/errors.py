@@ -7,5 +7,14 @@ class SvpError(Exception):
 
 def cause_of(error: BaseException) -> str:
     """A library's or the system's complaint as one line, without its error number."""
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
     text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
     return text.splitlines()[0]
+
+
+def message_of(error: SvpError | OSError) -> str:
+    """What to tell the user."""
+    if isinstance(error, SvpError):
+        return str(error)
+    return f"{error.filename}: " * bool(error.filename) + cause_of(error)

@@ -6,7 +6,7 @@ import typer
 
 from benchmarks import Assets
 from benchmarks.speed import building, predicting, rendering, searching
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 # In this order, as the later ones use the renders and the model of the earlier.
 PARTS = {

@@ -12,7 +12,7 @@ from PIL import Image
 
 from features.backbones import load_backbone
 from features.recipe import Recipe
-from viewpoint.parallel import batched
+from viewpoint.running.parallel import batched
 
 THESIS_BANK = (113_400, 9_216)
 BATCH = 8  # larger ones leave the cache, and are slower

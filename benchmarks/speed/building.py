@@ -22,8 +22,8 @@ from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import panorama_paths, read_shards
-from viewpoint.crop import Crop
-from viewpoint.keypoints import CAR_KEYPOINTS
+from viewpoint.geometry.crop import Crop
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 
 ONE_CAR = WORK / "one-car/model.h5"
 BASELINE_VIEWS, STEPS = 256, 30

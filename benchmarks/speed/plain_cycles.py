@@ -12,7 +12,7 @@ import numpy as np
 from mathutils import Matrix
 
 from render.settings import RenderSettings
-from viewpoint.camera import Camera
+from viewpoint.geometry.framing import Framing
 
 
 def seconds_a_view(path: str, views: int) -> float:
@@ -31,7 +31,7 @@ def seconds_a_view(path: str, views: int) -> float:
     scene.render.resolution_percentage = 100
     # The same framing as ours, so that both fill the same pixels.
     angles = zip(np.linspace(0, 360, views + 1), np.linspace(2, 22, views + 1), strict=True)
-    cameras = [Camera.framing(points, *viewpoint, settings.distance, settings.size) for viewpoint in angles]
+    cameras = [Framing.of(points, *viewpoint, settings.distance, settings.size) for viewpoint in angles]
     finished = []
     with tempfile.TemporaryDirectory() as folder:
         for index, camera in enumerate(cameras):

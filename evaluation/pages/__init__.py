@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from viewpoint.atomic import atomic_path
 from viewpoint.errors import SvpError
+from viewpoint.running.atomic import atomic_path
 
 SIGNATURE = '<meta name="generator" content="SVP">'
 PANEL = (4.4, 3.3)  # inches

@@ -7,9 +7,9 @@ from pathlib import Path
 from evaluation.readers import epfl, kitti, pascal
 from evaluation.readers.dataset import Dataset, Subset
 from viewpoint.errors import SvpError
-from viewpoint.kitti import DONT_CARE
-from viewpoint.labels import VEHICLES, Label, read_labels
-from viewpoint.terminal import log
+from viewpoint.formats.kitti import DONT_CARE
+from viewpoint.formats.labels import VEHICLES, Label, read_labels
+from viewpoint.running.terminal import log
 
 __all__ = ["Dataset", "Subset", "read_dataset"]
 

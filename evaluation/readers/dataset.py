@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
 
 
 class Subset(StrEnum):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evaluation.readers.dataset import Dataset
-from viewpoint.boxes import Box
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.labels import Label
-from viewpoint.table import read_words
+from viewpoint.formats.labels import Label
+from viewpoint.formats.table import read_words
+from viewpoint.geometry.boxes import Box
 
 INDEX = "tripod-seq.txt"
 SPLITS = {"all": slice(None), "train": slice(10), "test": slice(10, None)}

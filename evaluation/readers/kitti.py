@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evaluation.readers.dataset import Dataset
 from predict.inputs.boxes import read_objects
-from viewpoint.kitti import FOLDERS
+from viewpoint.formats.kitti import FOLDERS
 
 
 def find_labels(path: Path) -> Path | None:

@@ -9,11 +9,11 @@ import numpy as np
 
 from evaluation.readers.dataset import Dataset
 from predict.inputs.photos import picture_finder
-from viewpoint.boxes import Box
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.labels import VEHICLES, Label
-from viewpoint.table import read_words
-from viewpoint.terminal import log
+from viewpoint.formats.labels import VEHICLES, Label
+from viewpoint.formats.table import read_words
+from viewpoint.geometry.boxes import Box
+from viewpoint.running.terminal import log
 
 VOC = Path("PASCAL/VOCdevkit/VOC2012")
 SPLITS = ("val", "train", "imagenet-val", "imagenet-train")

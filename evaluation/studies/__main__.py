@@ -11,7 +11,7 @@ from features.recipe import Recipe
 from predict.options import CategoryOption, ModelOption, load_predictor
 from render.settings import VEHICLES, RenderSettings, parse_elevations
 from viewpoint.errors import SvpError
-from viewpoint.terminal import log, run_command
+from viewpoint.running.terminal import log, run_command
 
 app = typer.Typer(add_completion=False)
 

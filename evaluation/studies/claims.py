@@ -11,7 +11,7 @@ from evaluation.studies.laboratory import MODERN, TRAINED, Damage, Laboratory, P
 from features.reduction import SAMPLE_VIEWS, fit_reduction
 from predict.belief import TOLERANCE
 from predict.model import to_bank_space
-from viewpoint.angles import Floats, angle_error, signed_difference
+from viewpoint.geometry.angles import Floats, angle_error, signed_difference
 
 FROZEN, EVERY = ("pool5", MODERN), ("hog", "pool5", MODERN, TRAINED)
 RIGHT, CLOSE = f"% within {TOLERANCE}°", 10

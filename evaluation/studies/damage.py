@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from features.describing import Boxed
-from viewpoint.boxes import Box
+from viewpoint.geometry.boxes import Box
 
 
 def shrunk(photo: Boxed, side: float, rng: np.random.Generator) -> Boxed:

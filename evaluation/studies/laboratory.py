@@ -9,8 +9,8 @@ from features.describing import Boxed, Describer
 from predict.photo import Photo
 from predict.predictor import Predictor
 from render.shard import Shard
-from viewpoint.angles import Floats, angle_error
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.angles import Floats, angle_error
 
 Damage = Callable[[Boxed, float, np.random.Generator], Boxed]
 MODERN, TRAINED = "dinov2", "SVP's model"

@@ -19,9 +19,9 @@ from predict.predictor import Predictor
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.sources import find_cad_files
-from viewpoint.atomic import atomic_path, sole_writer
 from viewpoint.errors import SvpError
-from viewpoint.terminal import log
+from viewpoint.running.atomic import atomic_path, sole_writer
+from viewpoint.running.terminal import log
 
 PAGE = "studies.html"
 # Every method's rows are held unreduced, at a third of a megabyte for each view or photo.

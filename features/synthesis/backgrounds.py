@@ -10,10 +10,10 @@ import numpy as np
 from features.synthesis.catalogue import View
 from features.synthesis.textures import Size, blend, dull_colour, grain, leaves, noise, polygon, shaded, tinted
 from predict.photo import Photo
-from viewpoint.angles import Floats
-from viewpoint.camera import project
-from viewpoint.crop import Pixels
 from viewpoint.errors import SvpError
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.framing import project
 
 LARGEST_PHOTO = (1024, 1024)
 STUDIO_SHARE, PHOTO_SHARE = 0.12, 0.58

@@ -9,10 +9,10 @@ import numpy as np
 
 from features.synthesis.textures import Size
 from render.shard import Shard
-from viewpoint.angles import Floats, angle_error
-from viewpoint.boxes import Box
-from viewpoint.crop import Pixels
-from viewpoint.keypoints import mirrored_name
+from viewpoint.geometry.angles import Floats, angle_error
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.keypoints import mirrored_name
 
 # Views are compared with a bounded draw from the catalogue, so that a choice costs the same at any size.
 CANDIDATES = 400

@@ -7,8 +7,8 @@ import numpy as np
 
 from features.synthesis.scene import Scene
 from features.synthesis.textures import blend
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box, mask_to_box
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box, mask_to_box
 
 MOST_TILT = 32
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from features.synthesis.textures import Size, dull_colour, grain, leaves, tinted
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box
 
 
 def obstacle(size: Size, box: Box, rng: np.random.Generator) -> tuple[Floats, Floats]:

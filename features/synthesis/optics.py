@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from features.synthesis.textures import noise
-from viewpoint.angles import Floats
-from viewpoint.crop import Pixels
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.crop import Pixels
 
 
 def photograph(scene: Floats, scale: float, rng: np.random.Generator) -> Pixels:

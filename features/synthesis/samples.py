@@ -14,10 +14,10 @@ from features.synthesis.framing import close_up_box, object_box, rolled, sample_
 from features.synthesis.optics import photograph
 from features.synthesis.scene import Scene, Stagehand
 from predict.photo import Photo
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box
-from viewpoint.crop import Crop, Pixels
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.crop import Crop, Pixels
 
 # The object is staged this much larger than the crop, so that the crop's own resampling sets its sharpness.
 OVERSIZE = 1.35

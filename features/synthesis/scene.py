@@ -11,8 +11,8 @@ from features.synthesis.backgrounds import background, photo_patch, with_road, w
 from features.synthesis.catalogue import Catalogue, View
 from features.synthesis.obstacles import obstacle
 from features.synthesis.textures import Size, blend, grain, noise, shaded
-from viewpoint.angles import Floats
-from viewpoint.crop import BACKDROP
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.crop import BACKDROP
 
 # The scene's margin on each side of the object, as a share of its box.
 MARGIN = 0.22

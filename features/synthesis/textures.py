@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 Size = tuple[int, ...]  # width and height
 

@@ -11,10 +11,10 @@ from features.training.top import EMBEDDING as VIEW_WIDTH
 from predict.encoder import EMBEDDING, Encoder
 from predict.model import LABELS, Cad, to_bank_space
 from render.shard import Shard
-from viewpoint.angles import Floats
-from viewpoint.crop import Crop
-from viewpoint.parallel import core_count, map_in_order
-from viewpoint.terminal import progress_bar
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.crop import Crop
+from viewpoint.running.parallel import core_count, map_in_order
+from viewpoint.running.terminal import progress_bar
 
 MOST_VIEWS = 2400  # a category
 LOOKS, LOOKS_WEIGHT = 16, 0.3  # dimensions, and their usual length beside the view's

@@ -13,8 +13,8 @@ from features.training.settings import TrainingSettings
 from predict.inputs.photos import find_photos
 from predict.photo import Photo
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label, read_labels
-from viewpoint.parallel import core_count, map_in_order
+from viewpoint.formats.labels import Label, read_labels
+from viewpoint.running.parallel import core_count, map_in_order
 
 REAL_SHARE = 0.25
 

@@ -18,10 +18,10 @@ from features.training.network import Network
 from features.training.replay import Batch, replayed
 from features.training.settings import Ingredient, TrainingSettings
 from features.training.slimming import imitation_loss
-from viewpoint.atomic import atomic_path
 from viewpoint.errors import SvpError
-from viewpoint.parallel import core_count
-from viewpoint.terminal import log, progress_bar
+from viewpoint.running.atomic import atomic_path
+from viewpoint.running.parallel import core_count
+from viewpoint.running.terminal import log, progress_bar
 
 BATCH_SIZES = {"cpu": 24, "cuda": 384}
 # Peak learning rates for a batch of 24. The backbone's is that of its last layers, and falls towards its first.

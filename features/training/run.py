@@ -27,11 +27,11 @@ from predict.encoder import Encoder
 from predict.model import Description, Model, store_calibration, write_model
 from predict.predictor import Predictor
 from render.shard import Shard, panorama_paths, read_shards
-from viewpoint.atomic import atomic_path, sole_writer
-from viewpoint.crop import Crop
 from viewpoint.errors import SvpError
-from viewpoint.keypoints import CAR_KEYPOINTS
-from viewpoint.terminal import log
+from viewpoint.geometry.crop import Crop
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
+from viewpoint.running.atomic import atomic_path, sole_writer
+from viewpoint.running.terminal import log
 
 SHEET_SAMPLES, VALIDATION_SAMPLES, SLIMMING_SAMPLES = 60, 192, 192
 # Calibration takes a sample for every so many that were trained on, within these limits.

@@ -6,9 +6,9 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from features.synthesis.samples import Sample
-from viewpoint.atomic import atomic_path
-from viewpoint.keypoints import side_colour
-from viewpoint.sheet import tile
+from viewpoint.formats.sheet import tile
+from viewpoint.geometry.keypoints import side_colour
+from viewpoint.running.atomic import atomic_path
 
 COLUMNS, CELL = 10, 140
 

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from features.training.settings import TrainingSettings
 from render.shard import Shard
 from viewpoint.errors import SvpError
-from viewpoint.terminal import log
+from viewpoint.running.terminal import log
 
 MODELS_TO_ONE_HELD_OUT = 8
 

@@ -11,7 +11,7 @@ from features.device import Device
 from features.synthesis.samples import Sample
 from features.training.network import Network
 from predict.belief import TOLERANCE, Belief
-from viewpoint.angles import angle_error
+from viewpoint.geometry.angles import angle_error
 
 
 @dataclass(frozen=True)

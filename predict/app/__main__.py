@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from predict.options import CategoryOption, ModelOption, load_predictor
-from viewpoint.terminal import run_command
+from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from viewpoint.atomic import atomic_path
-from viewpoint.boxes import Box
-from viewpoint.labels import COLUMNS, Label, parse_label
-from viewpoint.table import Table, as_text
+from viewpoint.formats.labels import COLUMNS, Label, parse_label
+from viewpoint.formats.table import Table, as_text
+from viewpoint.geometry.boxes import Box
+from viewpoint.running.atomic import atomic_path
 
 SAVED_COLUMNS = (*COLUMNS, "tilt", "occluded", "confirmed")
 

@@ -9,9 +9,9 @@ from predict.app.label_file import LabelFile
 from predict.inputs.photos import find_photos
 from predict.prediction import Prediction, Status
 from predict.predictor import Predictor
-from viewpoint.boxes import overlaps
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.boxes import overlaps
 
 # A found box that overlaps a saved one by more than this is that object.
 SAME_OBJECT = 0.4

@@ -12,10 +12,10 @@ from predict.app.eyes import Eyes, plainly
 from predict.app.labelling import Labelling
 from predict.draw.close_up import CloseUp
 from predict.photo import Photo
-from viewpoint.boxes import Box
-from viewpoint.crop import Pixels
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.crop import Pixels
 
 KEYS = "**← →** azimuth, **↑ ↓** elevation, **Q E** tilt, **Shift** for ten degrees, **F** flip, **O** occluded"
 STAGE = (960, 600)

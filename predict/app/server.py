@@ -14,7 +14,7 @@ from predict.app.eyes import Eyes
 from predict.app.labelling_tab import build_labelling_tab
 from predict.app.photo_tab import build_photo_tab
 from predict.predictor import Predictor
-from viewpoint.terminal import log
+from viewpoint.running.terminal import log
 
 LOOPBACK = "127.0.0.1"
 LARGEST_UPLOAD = "200mb"

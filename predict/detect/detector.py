@@ -14,11 +14,11 @@ from filelock import FileLock
 
 from predict.photo import Photo
 from predict.runtime import ByThreads, open_session
-from viewpoint.atomic import atomic_path
-from viewpoint.boxes import SMALLEST_SIDE, Box, overlaps
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.labels import VEHICLES
-from viewpoint.terminal import log
+from viewpoint.formats.labels import VEHICLES
+from viewpoint.geometry.boxes import SMALLEST_SIDE, Box, overlaps
+from viewpoint.running.atomic import atomic_path
+from viewpoint.running.terminal import log
 
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 # Raise this when the export changes, so that cached ones are made again.

@@ -16,8 +16,8 @@ from torch import nn
 
 from predict.detect.detector import CLASSES, MOST_STRIDES, PICTURE, STRIDE
 from predict.exporting import IMAGENET_MEAN, IMAGENET_STD, exporting, to_onnx
-from viewpoint.crop import Pixels
 from viewpoint.errors import SvpError, cause_of
+from viewpoint.geometry.crop import Pixels
 
 CALIBRATION_PICTURES, CALIBRATION_SIZE = 8, (384, 288)
 

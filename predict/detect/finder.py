@@ -12,9 +12,9 @@ from predict.photo import ImageLike, Photo
 from predict.prediction import Prediction
 from predict.predictor import Predictor, or_raise
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label
-from viewpoint.lens import Lens
-from viewpoint.parallel import spread, threads_for_one
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.lens import Lens
+from viewpoint.running.parallel import spread, threads_for_one
 
 # A JPEG is decoded no smaller than this many pixels, which leaves a crop's worth for the smallest object found.
 FEWEST_DECODED = 2_500_000

@@ -8,9 +8,9 @@ from predict.draw.marks import draw_cuboid, draw_edges
 from predict.draw.pose import Pose
 from predict.model import Model
 from predict.photo import Photo
-from viewpoint.boxes import Box
-from viewpoint.crop import Pixels
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.crop import Pixels
 
 OBJECT_SHARE = 0.72
 

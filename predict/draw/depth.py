@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 
 def nearest_faces(corners: Floats, depths: Floats, side: int) -> NDArray[np.intp]:

@@ -12,8 +12,8 @@ from predict.draw.overlay import draw_predictions
 from predict.inputs.clips import source_name
 from predict.model import Model
 from predict.prediction import Prediction
-from viewpoint.atomic import atomic_path
-from viewpoint.parallel import core_count, map_in_order
+from viewpoint.running.atomic import atomic_path
+from viewpoint.running.parallel import core_count, map_in_order
 
 # Marks a file as our drawing, which a later run may replace. No other file is ever overwritten.
 SIGNATURE = "drawn by SVP"

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from predict.belief import DEGREES
 from predict.draw.pose import Pose
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box
-from viewpoint.crop import Pixels
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.crop import Pixels
 
 Colour = tuple[int, int, int]
 GREEN, AMBER, WHITE, GREY, INK = (40, 255, 70), (255, 190, 30), (255, 255, 255), (150, 150, 150), (15, 15, 15)

@@ -11,9 +11,9 @@ from predict.draw.pose import Pose
 from predict.model import Model
 from predict.photo import ImageLike, Photo
 from predict.prediction import Prediction, Status
-from viewpoint.boxes import Box, overlaps
-from viewpoint.crop import Pixels
-from viewpoint.keypoints import side_colour
+from viewpoint.geometry.boxes import Box, overlaps
+from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.keypoints import side_colour
 
 # A small picture is enlarged to the first, so that lines do not hide the object. It goes on towards the second
 # until its smallest object is as long as the third.

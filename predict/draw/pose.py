@@ -10,11 +10,11 @@ from PIL import Image
 
 from predict.draw.depth import nearest_faces
 from predict.model import Model
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box
-from viewpoint.camera import Camera, project
-from viewpoint.crop import Pixels
-from viewpoint.mesh import Mesh
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.framing import Framing, project
+from viewpoint.geometry.objects import Mesh
 
 # Edges are found at about the size at which they are drawn, so that a small object gets fewer.
 SIDE_LIMITS = (200, 640)
@@ -53,7 +53,7 @@ class Pose:
     def place(self, shares: Floats, box: Box) -> Floats:
         """Where (N, 3) points fall, given as shares of the object's 3D box, when the object fills `box`."""
         low, high = self.mesh.vertices.min(axis=0), self.mesh.vertices.max(axis=0)
-        return self._fitted(project(self._camera.projection, low + shares * (high - low))[0], box)
+        return self._fitted(project(self._framing.projection, low + shares * (high - low))[0], box)
 
     def cuboid(self, box: Box) -> list[tuple[Floats, bool]]:
         """The (4, 2) corners of each face of the 3D box, and whether it faces the camera. The front comes first."""
@@ -69,14 +69,14 @@ class Pose:
         return picture.crop(Image.fromarray(mask).getbbox()).reduce(2)
 
     @cached_property
-    def _camera(self) -> Camera:
-        return Camera.framing(self.mesh.vertices, self.azimuth, self.elevation, self.distance, (SIDE_LIMITS[1],) * 2)
+    def _framing(self) -> Framing:
+        return Framing.of(self.mesh.vertices, self.azimuth, self.elevation, self.distance, (SIDE_LIMITS[1],) * 2)
 
     @cached_property
     def _extent(self) -> tuple[Floats, Floats, Floats]:
         """The turn of the tilt, and the corners of the box round the turned mesh."""
         turn = cv2.getRotationMatrix2D((0, 0), self.tilt, 1)[:, :2].T
-        turned = (project(self._camera.projection, self.mesh.vertices)[0] @ turn).T.copy()
+        turned = (project(self._framing.projection, self.mesh.vertices)[0] @ turn).T.copy()
         return turn, turned.min(axis=1), turned.max(axis=1)
 
     def _fitted(self, pixels: Floats, box: Box) -> Floats:
@@ -84,11 +84,11 @@ class Pose:
         return (pixels @ turn - low) / (high - low) * (box.width, box.height) + box[:2]
 
     def _shaded(self, side: int) -> tuple[Pixels, Pixels]:
-        mesh, (pixels, depths) = self.mesh, project(self._camera.projection, self.mesh.vertices)
+        mesh, (pixels, depths) = self.mesh, project(self._framing.projection, self.mesh.vertices)
         faces = nearest_faces(pixels[mesh.faces] * side / SIDE_LIMITS[1], depths[mesh.faces], side)
         a, b, c = mesh.vertices[mesh.faces].swapaxes(0, 1)
         normals = np.cross(b - a, c - a)
-        slant = np.abs(normals @ self._camera.rotation[2]) / np.maximum(np.linalg.norm(normals, axis=1), 1e-30)
+        slant = np.abs(normals @ self._framing.pose.R[2]) / np.maximum(np.linalg.norm(normals, axis=1), 1e-30)
         tones = np.sqrt(mesh.tones / max(mesh.tones.max(), 1))
         mask = cv2.morphologyEx((faces >= 0).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
         return np.append(tones * (200 + 55 * slant), 0).astype(np.uint8)[faces], mask

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from predict.inputs import yolo
 from predict.inputs.photos import picture_finder
-from viewpoint import kitti
-from viewpoint.coco import read_coco
 from viewpoint.errors import SvpError
-from viewpoint.labels import VEHICLES, Label, read_labels
-from viewpoint.table import read_words
-from viewpoint.terminal import log
+from viewpoint.formats import kitti
+from viewpoint.formats.coco import read_coco
+from viewpoint.formats.labels import VEHICLES, Label, read_labels
+from viewpoint.formats.table import read_words
+from viewpoint.running.terminal import log
 
 PICTURE_FOLDERS = kitti.FOLDERS | {"labels": "images"}
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from viewpoint.errors import SvpError
-from viewpoint.kitti import read_calibration
-from viewpoint.labels import Label
-from viewpoint.lens import Lens
+from viewpoint.formats.kitti import read_calibration
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.lens import Lens
 
 
 def with_lenses(

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from predict.photo import SUFFIXES
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.labels import Label
-from viewpoint.terminal import log
+from viewpoint.formats.labels import Label
+from viewpoint.running.terminal import log
 
 
 def is_picture(path: Path) -> bool:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from predict.photo import upright_size
-from viewpoint.boxes import Box
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label
-from viewpoint.table import read_text, read_words
+from viewpoint.formats.labels import Label
+from viewpoint.formats.table import read_text, read_words
+from viewpoint.geometry.boxes import Box
 
 WORDS = (5, 6)  # without and with a score
 NAMES_FILE = "classes.txt"

@@ -7,9 +7,9 @@ from pathlib import Path
 from predict.batch import Outcome
 from predict.inputs.clips import source_name
 from predict.prediction import Prediction, Status
-from viewpoint.atomic import atomic_path, sole_writer
 from viewpoint.errors import SvpError
-from viewpoint.kitti import format_object
+from viewpoint.formats.kitti import format_object
+from viewpoint.running.atomic import atomic_path, sole_writer
 
 # Names the files that we wrote. No other, such as the ground truth, is ever replaced.
 OURS = ".written-by-svp"

@@ -8,8 +8,8 @@ from predict.batch import Outcome
 from predict.keypoints import Keypoint
 from predict.prediction import Prediction, Status
 from predict.search import Match
-from viewpoint.boxes import Box
-from viewpoint.kitti import azimuth_to_alpha
+from viewpoint.formats.kitti import azimuth_to_alpha
+from viewpoint.geometry.boxes import Box
 
 Record = dict[str, Any]
 ANSWER_FIELDS = ("azimuth", "elevation", "tilt", "confidence", "status", "elevation_at_edge")

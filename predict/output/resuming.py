@@ -14,10 +14,10 @@ from typing import Any, TextIO
 from predict.output.records import Record
 from predict.output.rows import Format
 from predict.prediction import Status
-from viewpoint.atomic import atomic_path, locked
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label
-from viewpoint.table import as_text
+from viewpoint.formats.labels import Label
+from viewpoint.formats.table import as_text
+from viewpoint.running.atomic import atomic_path, locked
 
 
 @dataclass

@@ -10,8 +10,8 @@ from predict.batch import Outcome
 from predict.keypoints import Keypoint
 from predict.output.records import FIELDS, Extras, Record, to_record
 from predict.prediction import Status
-from viewpoint.table import as_text
-from viewpoint.terminal import printable
+from viewpoint.formats.table import as_text
+from viewpoint.running.terminal import printable
 
 MATCH_FIELDS = ("azimuth", "elevation", "similarity", "cad", "view")
 ROTATION_FIELDS = tuple(f"r{row}{column}" for row in "123" for column in "123")

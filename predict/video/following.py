@@ -15,11 +15,11 @@ from predict.prediction import Prediction
 from predict.video.frames import Frame, is_our_video, read_frames, writing_video
 from predict.video.smoothing import smooth_track
 from predict.video.tracking import Tracks
-from viewpoint.atomic import atomic_path
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label
-from viewpoint.lens import Lens
-from viewpoint.parallel import spread
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.lens import Lens
+from viewpoint.running.atomic import atomic_path
+from viewpoint.running.parallel import spread
 
 # A frame is smoothed with at least this many on each side, if the clip has them.
 CONTEXT = 40

@@ -13,8 +13,8 @@ import numpy as np
 from predict.draw.folder import SIGNATURE
 from predict.inputs.clips import frame_paths
 from predict.photo import SUFFIXES
-from viewpoint.crop import Pixels
 from viewpoint.errors import SvpError, cause_of
+from viewpoint.geometry.crop import Pixels
 
 # Named one by one, because some of FFmpeg's others are playlists that open further files and addresses.
 CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,h264,hevc,m4v"

@@ -8,7 +8,7 @@ import numpy as np
 from predict.belief import DEGREES, TOLERANCE, blurred, peak_of
 from predict.encoder import BINS
 from predict.prediction import Prediction
-from viewpoint.angles import Floats, angle_error
+from viewpoint.geometry.angles import Floats, angle_error
 
 # The spread of the turn between frames, in degrees a second, and its least, in degrees.
 TURN_RATE, LEAST_TURN = 45.0, 2.0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import norfair
 import numpy as np
 
-from viewpoint.boxes import Box
+from viewpoint.geometry.boxes import Box
 
 LEAST_OVERLAP = 0.2
 # A track outlives this many frames without a box, or fewer while it is younger than that.

@@ -16,7 +16,7 @@ from predict.output.records import Extras
 from predict.prediction import Prediction, Status
 from predict.views import relative_rotation, side_name, sort_photos, walk_around
 from viewpoint.errors import SvpError
-from viewpoint.terminal import log, printable, run_command
+from viewpoint.running.terminal import log, printable, run_command
 
 Photos = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
 OnePhoto = Annotated[Path, typer.Argument(dir_okay=False)]

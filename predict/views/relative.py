@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from predict.prediction import Prediction
-from viewpoint.angles import Floats, rotation_angle, signed_difference
+from viewpoint.geometry.angles import Floats, rotation_angle, signed_difference
 
 
 class RelativeRotation(NamedTuple):

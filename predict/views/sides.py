@@ -1,6 +1,6 @@
 """Names for ranges of azimuth. Left and right are the driver's."""
 
-from viewpoint.angles import azimuth_bin
+from viewpoint.geometry.angles import azimuth_bin
 
 SIDES = ("front", "front-left", "left", "rear-left", "rear", "rear-right", "right", "front-right")
 

@@ -13,9 +13,9 @@ from predict.draw.folder import Namer, is_our_picture, save_picture
 from predict.photo import Photo
 from predict.prediction import Status
 from predict.views.sides import SIDES, bin_names
-from viewpoint.angles import azimuth_bin
-from viewpoint.atomic import atomic_path, sole_writer
-from viewpoint.sheet import tile
+from viewpoint.formats.sheet import tile
+from viewpoint.geometry.angles import azimuth_bin
+from viewpoint.running.atomic import atomic_path, sole_writer
 
 GALLERY_ROWS, GALLERY_COLUMNS, THUMBNAIL = 12, 24, (168, 112)
 

@@ -14,7 +14,7 @@ from mathutils import Matrix
 from render.blender.materials import GLASS_OPACITY, GLASS_TINT, NEUTRAL, is_plain, read_pixels
 from render.blender.scene import make_real, read_array, render_uvs, shown_meshes
 from render.surface import Material
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 TEXELS_A_DIAGONAL = 500
 TEXTURE_LIMITS = (32, 1024)

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from render.worker import STALL_SECONDS
-from viewpoint.atomic import DiskFullError
 from viewpoint.errors import SvpError, cause_of
+from viewpoint.running.atomic import DiskFullError
 
 PR_SET_PDEATHSIG = 1
 

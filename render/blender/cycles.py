@@ -15,8 +15,9 @@ from render.blender.scene import add_camera
 from render.settings import RenderSettings
 from render.shots import DISTANCES, Look
 from render.surface import CUT_AWAY, Surface, linear_to_srgb, srgb_to_linear
-from viewpoint.camera import Camera, centre_and_diagonal
-from viewpoint.crop import Pixels
+from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.framing import Framing, centre_and_diagonal
+from viewpoint.geometry.pose import FLIP_YZ
 
 GPU_BACKENDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")
 
@@ -59,21 +60,21 @@ class CyclesEngine:
         cycles.use_denoising, cycles.denoising_quality, cycles.denoising_input_passes = denoise, "FAST", "RGB_ALBEDO"
         cycles.caustics_reflective = cycles.caustics_refractive = False
 
-    def aim(self, camera: Camera) -> None:
+    def aim(self, framing: Framing) -> None:
         pose = np.eye(4)
-        pose[:3, :3], pose[:3, 3] = camera.rotation.T, camera.position * camera.stretch
+        pose[:3, :3], pose[:3, 3] = framing.pose.R.T @ FLIP_YZ, framing.eye * framing.stretch
         self._camera.matrix_world = Matrix(pose)
-        lens, (width, height) = self._camera.data, camera.size
+        lens, (width, height) = self._camera.data, framing.size
         lens.sensor_fit, lens.sensor_width = "HORIZONTAL", 36
-        lens.lens = camera.focal * 36 / width
-        lens.shift_x = (width / 2 - camera.principal_point[0]) / width
-        lens.shift_y = (camera.principal_point[1] - height / 2) / width
+        lens.lens = framing.camera.fx * 36 / width
+        lens.shift_x = (width / 2 - framing.camera.intrinsics[0, 2]) / width
+        lens.shift_y = (framing.camera.intrinsics[1, 2] - height / 2) / width
 
-    def render(self, camera: Camera, look: Look | None) -> Pixels:
+    def render(self, framing: Framing, look: Look | None) -> Pixels:
         """The (H, W, 4) view over black, with its coverage in the last channel."""
-        self.aim(camera)
+        self.aim(framing)
         if look:
-            self._stage.dress(look, camera.stretch)
+            self._stage.dress(look, framing.stretch)
         bpy.ops.render.render(write_still=True)
         with Image.open(bpy.context.scene.render.filepath) as picture:
             straight = np.asarray(picture)

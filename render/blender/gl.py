@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from render.blender.scene import add_camera, empty_scene
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 SHADERS = Path(__file__).parent / "shaders"
 

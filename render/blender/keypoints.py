@@ -8,8 +8,8 @@ from mathutils.bvhtree import BVHTree
 
 from render.keypoints import MOST_KEYPOINTS, Points, ViewKeypoints, keypoint_named_by
 from render.surface import CUT_AWAY, Surface, unit
-from viewpoint.camera import Camera, centre_and_diagonal, project
 from viewpoint.errors import SvpError
+from viewpoint.geometry.framing import Framing, centre_and_diagonal, project
 
 # In diagonals. A keypoint may lie this far under a surface, as a bulb lies under its lens, and still show.
 DEPTH_ALLOWED = 0.025
@@ -21,7 +21,7 @@ def read_empties() -> Points:
     return {name: list(item.matrix_world.translation) for item in empties if (name := keypoint_named_by(item.name))}
 
 
-def locate_keypoints(named: Points, surface: Surface, cameras: Sequence[Camera]) -> ViewKeypoints:
+def locate_keypoints(named: Points, surface: Surface, framings: Sequence[Framing]) -> ViewKeypoints:
     if len(named) > MOST_KEYPOINTS:
         raise SvpError(f"it has {len(named)} keypoints, and the limit is {MOST_KEYPOINTS}")
     names = sorted(named)
@@ -35,9 +35,9 @@ def locate_keypoints(named: Points, surface: Surface, cameras: Sequence[Camera])
     visible = [
         [
             tree.ray_cast(point + towards * DEPTH_ALLOWED * diagonal, towards)[0] is None
-            for point, towards in zip(points, unit(camera.position - points), strict=True)
+            for point, towards in zip(points, unit(framing.eye - points), strict=True)
         ]
-        for camera in cameras
+        for framing in framings
     ]
-    pixels = [project(camera.projection, points)[0] for camera in cameras]
+    pixels = [project(framing.projection, points)[0] for framing in framings]
     return ViewKeypoints(names, points, np.array(pixels), np.array(visible))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from render.surface import LUMA, Material, srgb_to_linear
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 # A finer texture would only shimmer at the size of a render.
 LARGEST_TEXTURE = 512

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from render.blender.gl import Canvas, compile_shader, make_batch, make_vertices
 from render.daylight import Daylight
 from render.surface import OPAQUE, Surface, unit
-from viewpoint.angles import Floats, viewpoint_to_rotation
+from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
 
 LOOKS = 64
 MAP_SIZE = 384

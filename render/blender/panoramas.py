@@ -11,9 +11,9 @@ from render.blender.materials import read_pixels
 from render.daylight import PANORAMAS, Daylight
 from render.shard import PANORAMA_FOLDER
 from render.surface import linear_to_srgb
-from viewpoint.angles import Floats
-from viewpoint.atomic import atomic_path
-from viewpoint.terminal import Advance
+from viewpoint.geometry.angles import Floats
+from viewpoint.running.atomic import atomic_path
+from viewpoint.running.terminal import Advance
 
 MID_GREY = 0.2
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from render.blender.scene import make_real, read_array, shown_meshes, world_vertices
 from render.clutter import Marks
-from viewpoint.angles import Floats
 from viewpoint.errors import SvpError
+from viewpoint.geometry.angles import Floats
 
 MOST_TRIANGLES = 30_000_000
 FEWEST_DECIMATED = 300

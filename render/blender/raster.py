@@ -18,9 +18,9 @@ from render.daylight import PANORAMAS
 from render.paintwork import find_paintwork
 from render.shots import NEUTRAL_LOOK, Look
 from render.surface import CUT_AWAY, OPAQUE, Material, Surface, unit, weld
-from viewpoint.angles import Floats
-from viewpoint.camera import Camera, centre_and_diagonal
-from viewpoint.crop import Pixels
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.framing import Framing, centre_and_diagonal
 
 # Samples across a pixel. The views of a dense grid are many and alike, so they take fewer.
 SUPERSAMPLING, GRID_SUPERSAMPLING = 2, 1.5
@@ -68,13 +68,13 @@ class RasterEngine:
                 paint = paintwork.colour if paintwork and paintwork.material == index else None
                 self._add_material(material, lit.corners[own].reshape(-1, lit.corners.shape[2]), seen[own], paint)
 
-    def render(self, camera: Camera, look: Look | None) -> Pixels:
+    def render(self, framing: Framing, look: Look | None) -> Pixels:
         """The (H, W, 4) view over black, with its coverage in the last channel."""
-        canvas = _canvas(camera.size, GRID_SUPERSAMPLING if self.dense else SUPERSAMPLING)
+        canvas = _canvas(framing.size, GRID_SUPERSAMPLING if self.dense else SUPERSAMPLING)
         look = (look or NEUTRAL_LOOK) if self._varied else None
-        eye = (camera.position - self._centre) / self._radius
+        eye = (framing.eye - self._centre) / self._radius
         sector = sector_of(eye) if self.dense else None
-        shared = {"to_clip": Matrix(_clip_matrix(replace(camera, position=eye))), "eye": eye}
+        shared = {"to_clip": Matrix(_clip_matrix(framing.from_eye(eye))), "eye": eye}
         if look:
             turn = np.cos(look.turn), np.sin(look.turn)
             shared |= {"sky": (*look.sky, turn[0]), "ground": (*look.ground, turn[1]), "sun": (*look.sun, look.gloss)}
@@ -93,7 +93,7 @@ class RasterEngine:
             samples = canvas.colour()
         # Glass with nothing behind it is dark, not a hole in the mask.
         cv2.insertChannel(cv2.compare(cv2.extractChannel(samples, 3), 0, cv2.CMP_GT), samples, 3)
-        return cv2.resize(samples, camera.size, interpolation=cv2.INTER_LINEAR)
+        return cv2.resize(samples, framing.size, interpolation=cv2.INTER_LINEAR)
 
     def _add_material(self, material: Material, corners: Floats, seen: NDArray[np.bool_], paint: Floats | None) -> None:
         first, place = weld(corners[:, :8] if material.textured else corners[:, :6])
@@ -150,13 +150,13 @@ def _lit_sides(surface: Surface) -> tuple[Surface, NDArray[np.bool_]]:
     ]
 
 
-def _clip_matrix(camera: Camera) -> Floats:
+def _clip_matrix(framing: Framing) -> Floats:
     """GL's projection for a model within the unit sphere."""
-    x, y, depth = camera.projection
-    distance, reach = np.linalg.norm(camera.position * camera.stretch), 1.01 * max(camera.stretch)
+    x, y, depth = framing.projection
+    distance, reach = np.linalg.norm(framing.eye * framing.stretch), 1.01 * max(framing.stretch)
     near, far = distance - reach, distance + reach
     z = (depth * (far + near) - [0, 0, 0, 2 * far * near]) / (far - near)
-    return np.array([2 * x / camera.size[0] - depth, 2 * y / camera.size[1] - depth, z, depth])
+    return np.array([2 * x / framing.size[0] - depth, 2 * y / framing.size[1] - depth, z, depth])
 
 
 @cache

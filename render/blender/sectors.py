@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from render.blender.gl import make_batch
 from render.blender.occlusion import looks_near
 from render.surface import unit
-from viewpoint.angles import Floats, viewpoint_to_rotation
+from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
 
 SECTOR_DEGREES = 15
 # A triangle is drawn if a look within this of the sector's middle saw it. Perspective alone needs 20 degrees.

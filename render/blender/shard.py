@@ -24,12 +24,12 @@ from render.shard import write_shard
 from render.shots import plan_shots
 from render.surface import Surface
 from render.symmetry import propose_orientations
-from viewpoint.atomic import atomic_path
-from viewpoint.camera import Camera
-from viewpoint.crop import Pixels
 from viewpoint.errors import SvpError
-from viewpoint.parallel import batched
-from viewpoint.terminal import Advance
+from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.framing import Framing
+from viewpoint.running.atomic import atomic_path
+from viewpoint.running.parallel import batched
+from viewpoint.running.terminal import Advance
 
 # More triangles than this to a pixel only slow the raster engine down.
 TRIANGLES_A_PIXEL, FEWEST_KEPT = 2, 90_000
@@ -53,13 +53,13 @@ def render_shard(advance: Advance, task: ShardTask, threads: int) -> None:
     if isinstance(engine, RasterEngine):
         engine.dense = not settings.random_views and header.views_in_model >= DENSE_GRID
     shots = plan_shots(settings, header.cad, range(header.first_view, header.first_view + header.view_count))
-    cameras = [Camera.framing(outermost, s.azimuth, s.elevation, s.distance, settings.size, s.stretch) for s in shots]
+    framings = [Framing.of(outermost, s.azimuth, s.elevation, s.distance, settings.size, s.stretch) for s in shots]
     named = {name: (findings.orientation.matrix @ point).tolist() for name, point in prepared.keypoints.items()}
-    keypoints = locate_keypoints(named, surface, cameras) if named else None
+    keypoints = locate_keypoints(named, surface, framings) if named else None
 
-    def views() -> Iterator[tuple[Camera, Pixels]]:
-        for some in batched(zip(shots, cameras, strict=True), VIEWS_A_REPORT[Engine(findings.engine)]):
-            yield from ((camera, engine.render(camera, shot.look)) for shot, camera in some)
+    def views() -> Iterator[tuple[Framing, Pixels]]:
+        for some in batched(zip(shots, framings, strict=True), VIEWS_A_REPORT[Engine(findings.engine)]):
+            yield from ((framing, engine.render(framing, shot.look)) for shot, framing in some)
             advance(len(some))
 
     viewpoints = np.array([(shot.azimuth, shot.elevation) for shot in shots])

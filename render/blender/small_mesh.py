@@ -7,8 +7,8 @@ import numpy as np
 
 from render.blender.scene import add_mesh, read_array
 from render.surface import CUT_AWAY, LUMA, OPAQUE, Surface, linear_to_srgb, weld
-from viewpoint.camera import centre_and_diagonal
-from viewpoint.mesh import Mesh
+from viewpoint.geometry.framing import centre_and_diagonal
+from viewpoint.geometry.objects import Mesh
 
 MOST_TRIANGLES = 10_000
 # A face has one tone, so textured faces are divided until their windows and lights show. In diagonals.

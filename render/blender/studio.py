@@ -16,11 +16,11 @@ from render.recognition import ELEVATION
 from render.settings import Engine
 from render.shard import on_backdrop
 from render.surface import Surface
-from viewpoint.angles import Floats
-from viewpoint.boxes import Box, mask_to_box
-from viewpoint.camera import Camera
-from viewpoint.crop import BACKDROP, Pixels
 from viewpoint.errors import SvpError
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box, mask_to_box
+from viewpoint.geometry.crop import BACKDROP, Pixels
+from viewpoint.geometry.framing import Framing
 
 PROBE_SIZE, PROBE_DISTANCE, PROBE_SAMPLES = (168, 120), 1.8, 10
 CHECKED_VIEWS = ((50, 15), (230, 25))
@@ -58,19 +58,17 @@ class Studio:
     def probe(self, lit: Orientation, supposed: Orientation, azimuth: float) -> tuple[Image.Image, Box]:
         """The model as it stands for `lit`, seen from where an azimuth would be if it stood as `supposed`."""
         turn = supposed.matrix @ lit.matrix.T
-        camera = Camera.framing(self.upright(lit)[1] @ turn.T, azimuth, ELEVATION, PROBE_DISTANCE, PROBE_SIZE)
-        camera = replace(camera, rotation=camera.rotation @ turn, position=camera.position @ turn)
-        view = self._quick_view(self._task.settings.engine, lit, camera)
+        framing = Framing.of(self.upright(lit)[1] @ turn.T, azimuth, ELEVATION, PROBE_DISTANCE, PROBE_SIZE)
+        framing = replace(framing, pose=replace(framing.pose, R=framing.pose.R @ turn))
+        view = self._quick_view(self._task.settings.engine, lit, framing)
         if (box := mask_to_box(view[..., 3])) is None:
             raise SvpError("nothing of it is visible")
         return on_backdrop(cv2.cvtColor(view, cv2.COLOR_RGBA2RGB), view[..., 3], BACKDROP), box
 
     def raster_is_faithful(self, orientation: Orientation) -> bool:
         """Whether it draws what Cycles does, but for noise and the finer points of light."""
-        cameras = [
-            Camera.framing(self.upright(orientation)[1], *at, PROBE_DISTANCE, CHECK_SIZE) for at in CHECKED_VIEWS
-        ]
-        views = np.array([[self._quick_view(kind, orientation, camera) for camera in cameras] for kind in Engine])
+        framings = [Framing.of(self.upright(orientation)[1], *at, PROBE_DISTANCE, CHECK_SIZE) for at in CHECKED_VIEWS]
+        views = np.array([[self._quick_view(kind, orientation, framing) for framing in framings] for kind in Engine])
         drawn, traced = (
             np.array([cv2.resize(view, CHECK_CELLS, interpolation=cv2.INTER_AREA) for view in own], float)
             for own in views
@@ -80,11 +78,11 @@ class Studio:
         difference = 255 * np.abs(drawn - traced)[..., :3].max(axis=-1).sum() / max(traced[..., 3].sum(), 1)
         return bool(overlap >= LEAST_OVERLAP and difference <= MOST_DIFFERENCE)
 
-    def _quick_view(self, kind: Engine, orientation: Orientation, camera: Camera) -> Pixels:
+    def _quick_view(self, kind: Engine, orientation: Orientation, framing: Framing) -> Pixels:
         if kind is Engine.RASTER:
-            return self.engine(kind, orientation).render(camera, None)
+            return self.engine(kind, orientation).render(framing, None)
         if self._tracer is None or self._tracer[0] != orientation:
             load_upright(self._task.source, orientation)
-            quick = replace(self._task.settings, size=camera.size, samples=PROBE_SAMPLES, random_views=0)
+            quick = replace(self._task.settings, size=framing.size, samples=PROBE_SAMPLES, random_views=0)
             self._tracer = orientation, CyclesEngine(self.upright(orientation)[0], quick, self._threads, denoise=False)
-        return self._tracer[1].render(camera, None)
+        return self._tracer[1].render(framing, None)

@@ -8,8 +8,8 @@ import numpy as np
 from render.blender.scene import add_mesh, empty_scene
 from render.cars.finishes import Finish
 from render.cars.vehicle import Vehicle
-from viewpoint.atomic import atomic_path
-from viewpoint.terminal import Advance
+from viewpoint.running.atomic import atomic_path
+from viewpoint.running.terminal import Advance
 
 
 def save_vehicles(advance: Advance, orders: list[tuple[Path, str, tuple[int, ...]]]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from viewpoint.terminal import log, run_command
+from viewpoint.running.terminal import log, run_command
 
 app = typer.Typer(add_completion=False)
 

@@ -8,7 +8,7 @@ from scipy.interpolate import PchipInterpolator
 from render.cars.design import Design
 from render.cars.panel import Panel, lathe, pebble
 from render.cars.shell import Shell
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 ARCH_GAP = 0.035
 # At each share of the body's height: how far the side, the nose and the tail are set in, in metres.

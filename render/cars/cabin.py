@@ -8,7 +8,7 @@ from render.cars.body import b_pillar
 from render.cars.design import Design
 from render.cars.panel import Keypoint, Panel, Part, pebble
 from render.cars.shell import Shell, inset
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 
 def cabin_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterator[Part]:

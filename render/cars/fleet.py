@@ -4,9 +4,9 @@ from pathlib import Path
 
 from render.cars.design import STYLES
 from render.worker import require_blender, run_in_blender
-from viewpoint.parallel import core_count
-from viewpoint.terminal import Advance
-from viewpoint.workers import Workers
+from viewpoint.running.parallel import core_count
+from viewpoint.running.terminal import Advance
+from viewpoint.running.workers import Workers
 
 CARS_A_WORKER = 25
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from render.surface import unit
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 
 @dataclass(frozen=True)

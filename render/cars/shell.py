@@ -11,7 +11,7 @@ from scipy.interpolate import LinearNDInterpolator, RegularGridInterpolator
 
 from render.cars.panel import Panel
 from render.surface import unit
-from viewpoint.angles import Floats
+from viewpoint.geometry.angles import Floats
 
 CORNER_POINTS = 13
 # How far each layer of detail stands off the one below, in metres.

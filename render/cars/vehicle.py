@@ -11,8 +11,8 @@ from render.cars.ends import front_panels, rear_panels
 from render.cars.finishes import Finish, sample_finishes
 from render.cars.panel import Keypoint, Panel
 from render.cars.wheels import wheel_panels
-from viewpoint.angles import Floats
-from viewpoint.keypoints import mirrored_name
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.keypoints import mirrored_name
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import pytest
 
 from evaluation.keypoints import Marked, read_keypoint_labels, score_keypoints
 from predict import Box, Keypoint, SvpError
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
 
 
 def marked(image, **visible):

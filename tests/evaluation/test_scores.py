@@ -12,8 +12,8 @@ from evaluation.intervals import bootstrap
 from evaluation.metrics import Errors, score
 from evaluation.readers import Dataset
 from evaluation.scoring import score_detections
-from viewpoint.boxes import Box
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.boxes import Box
 
 NAN = math.nan
 

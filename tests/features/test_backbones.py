@@ -14,7 +14,7 @@ from features.recipe import Recipe
 from predict import Predictor, SvpError
 from predict.encoder import Encoder
 from predict.model import Model
-from viewpoint.crop import Crop
+from viewpoint.geometry.crop import Crop
 
 
 def crops_for(backbone, shards, rows=(1, 8, 22)):

@@ -14,9 +14,9 @@ from features.synthesis.scene import Stagehand
 from features.training.loss import soft_targets
 from predict.belief import Belief
 from render.shard import panorama_paths
-from viewpoint.angles import angle_error, viewpoint_to_rotation
-from viewpoint.crop import Crop
-from viewpoint.keypoints import CAR_KEYPOINTS
+from viewpoint.geometry.angles import angle_error, viewpoint_to_rotation
+from viewpoint.geometry.crop import Crop
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 
 
 @pytest.fixture(scope="module")

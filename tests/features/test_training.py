@@ -20,8 +20,8 @@ from features.training.start import starting_network
 from predict import Predictor, SvpError
 from predict.model import Model
 from predict.predictor import SHIPPED_MODEL
-from viewpoint.crop import Crop
-from viewpoint.keypoints import CAR_KEYPOINTS
+from viewpoint.geometry.crop import Crop
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 
 QUICK = TrainingSettings("resnet18.a1_in1k", size=64, samples=96, categories=("low", "tall"))
 

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from evaluation.readers import read_dataset
 from predict import Box
 from predict.app.label_file import LabelFile
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
 
 expect.set_options(timeout=30_000)
 

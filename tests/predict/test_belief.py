@@ -7,8 +7,8 @@ from predict.belief import DEGREES, Belief, find_modes
 from predict.keypoints import locate, viewpoint_prior
 from predict.model import LABELS
 from predict.search import Scan
-from viewpoint.angles import angle_error
-from viewpoint.boxes import Box
+from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.boxes import Box
 
 RING = np.array([(azimuth, 5, 0, 0) for azimuth in range(0, 360, 10)], LABELS)
 

@@ -12,10 +12,10 @@ from predict import Predictor, SvpError
 from predict.inputs.boxes import read_boxes
 from predict.predictor import SHIPPED_MODEL
 from tests.layouts import kitti_line, write, write_kitti
-from viewpoint.angles import angle_error
-from viewpoint.kitti import azimuth_to_alpha, read_calibration
-from viewpoint.lens import Lens
-from viewpoint.table import read_words
+from viewpoint.formats.kitti import azimuth_to_alpha, read_calibration
+from viewpoint.formats.table import read_words
+from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.lens import Lens
 
 
 def test_every_format_gives_the_same_box(street, tmp_path):

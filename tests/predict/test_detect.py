@@ -10,7 +10,7 @@ from predict import SvpError
 from predict.detect import Detector
 from predict.draw import draw_predictions
 from predict.draw.marks import AMBER, GREEN
-from viewpoint.boxes import overlaps
+from viewpoint.geometry.boxes import overlaps
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from predict import SvpError
 from predict.output.records import Extras
 from predict.output.resuming import RowFile
 from predict.output.rows import Format, write_rows
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
 
 NAMES = st.sampled_from(["a.jpg", "=b.jpg", 'c,"\n.jpg', "é 車.jpg", "\udcff.jpg"])
 

@@ -20,8 +20,8 @@ from predict.video.following import CONTEXT, smoothed
 from predict.video.frames import read_frames, writing_video
 from predict.video.smoothing import smooth_track
 from predict.video.tracking import Tracks
-from viewpoint.angles import angle_error
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.angles import angle_error
 
 
 def seen_from(azimuth):

@@ -11,8 +11,8 @@ import pytest
 
 from render.job import render_folder
 from render.settings import Engine, RenderSettings
-from viewpoint.angles import viewpoint_to_rotation
-from viewpoint.camera import project
+from viewpoint.geometry.angles import viewpoint_to_rotation
+from viewpoint.geometry.framing import project
 
 MARKERS = np.array([(0.2, -1.0, -2.0), (1.2, 0.6, 0.2), (-0.4, 1.0, 2.6)])  # red, green, blue
 

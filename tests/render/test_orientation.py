@@ -13,8 +13,8 @@ from render.orientation import AXES, Orientation, stated_orientation
 from render.recognition import Basis, recognise
 from render.settings import RenderSettings
 from render.symmetry import propose_orientations
-from viewpoint.boxes import Box
 from viewpoint.errors import SvpError
+from viewpoint.geometry.boxes import Box
 
 UPRIGHT = [(up, front) for up in AXES for front in AXES if up[-1] != front[-1]]
 QUAD = np.array([[(-1, -1, 0), (1, -1, 0), (1, 1, 0)], [(-1, -1, 0), (1, 1, 0), (-1, 1, 0)]], float)

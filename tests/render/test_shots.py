@@ -10,10 +10,11 @@ from render.job import render_folder
 from render.keypoints import keypoint_named_by, read_keypoint_file
 from render.settings import Engine, RenderSettings
 from render.shots import plan_shots
-from viewpoint.angles import angle_error
-from viewpoint.camera import project
 from viewpoint.errors import SvpError
-from viewpoint.keypoints import CAR_KEYPOINTS, mirrored_name
+from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.framing import project
+from viewpoint.geometry.keypoints import mirrored_name
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 
 
 @given(st.integers(0, 99), st.floats(-90, 40), st.floats(0, 50))

@@ -1,7 +1,7 @@
 import pytest
 
-from viewpoint.atomic import atomic_path, sole_writer
 from viewpoint.errors import SvpError
+from viewpoint.running.atomic import atomic_path, sole_writer
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):

@@ -4,9 +4,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from PIL import Image
 
-from viewpoint.boxes import Box, mask_to_box
-from viewpoint.crop import BACKDROP, Crop
 from viewpoint.errors import SvpError
+from viewpoint.geometry.boxes import Box, mask_to_box
+from viewpoint.geometry.crop import BACKDROP, Crop
 
 
 @given(st.integers(20, 60), st.integers(20, 60), st.integers(230, 500), st.integers(230, 500))

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from viewpoint.angles import angle_error, signed_difference, viewpoint_to_rotation
-from viewpoint.camera import MARGIN, Camera, project
+from viewpoint.geometry.angles import angle_error, signed_difference, viewpoint_to_rotation
+from viewpoint.geometry.framing import MARGIN, Framing, project
 
 azimuths, elevations = st.floats(-720, 720), st.floats(-90, 90)
 CAR = np.array([(x, y, z) for x in (-0.9, 0.9) for y in (-2.2, 2.2) for z in (0, 1.4)])
@@ -29,7 +29,7 @@ def test_rotation_is_pascal3d_s(azimuth, elevation):
 
 
 def nose_and_tail(azimuth, elevation=0):
-    return project(Camera.framing(CAR, azimuth, elevation, 2, (200, 100)).projection, np.array([NOSE, TAIL]))
+    return project(Framing.of(CAR, azimuth, elevation, 2, (200, 100)).projection, np.array([NOSE, TAIL]))
 
 
 def test_the_convention_in_pixels():
@@ -42,7 +42,7 @@ def test_the_convention_in_pixels():
 @given(azimuths, elevations, st.floats(0.6, 100), st.floats(0.01, 1000))
 def test_every_view_fills_the_frame_at_any_scale(azimuth, elevation, distance, scale):
     points = (CAR + 7) * scale
-    pixels, depths = project(Camera.framing(points, azimuth, elevation, distance, (256, 176)).projection, points)
+    pixels, depths = project(Framing.of(points, azimuth, elevation, distance, (256, 176)).projection, points)
     low, high = pixels.min(axis=0), (256, 176) - pixels.max(axis=0)
     assert (depths > 0).all()
     np.testing.assert_allclose(low, high, atol=1e-6)

@@ -1,7 +1,7 @@
 import pytest
 
 from viewpoint.errors import SvpError
-from viewpoint.labels import read_labels
+from viewpoint.formats.labels import read_labels
 
 HEADER = "image,x1,y1,x2,y2,azimuth,elevation\n"
 CLEAN = HEADER + "cars/é.jpg,1.5,2,30,40,350,5.5\nb.jpg,,,,,10,\n"

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from viewpoint.boxes import Box
 from viewpoint.errors import SvpError
-from viewpoint.lens import Lens
-from viewpoint.table import Row, read_table
-from viewpoint.terminal import log
+from viewpoint.formats.table import Row, read_table
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.lens import Lens
+from viewpoint.running.terminal import log
 
 COLUMNS = ("image", *Box._fields, "azimuth", "elevation")
 VEHICLES = ("car", "van", "truck", "bus")

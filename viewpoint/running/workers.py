@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.terminal import Advance, log, progress_bar
+from viewpoint.running.terminal import Advance, log, progress_bar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from viewpoint.boxes import Box
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.labels import Label
+from viewpoint.formats.labels import Label
+from viewpoint.geometry.boxes import Box
 
 Entry = dict[str, Any]
 Item = TypeVar("Item")

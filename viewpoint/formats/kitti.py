@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from viewpoint.angles import signed_difference
-from viewpoint.boxes import Box
 from viewpoint.errors import SvpError
-from viewpoint.labels import Label
-from viewpoint.lens import Lens
-from viewpoint.table import read_words
+from viewpoint.formats.labels import Label
+from viewpoint.formats.table import read_words
+from viewpoint.geometry.angles import signed_difference
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.lens import Lens
 
 # The picture folder that goes with each label folder.
 FOLDERS = {"label_2": "image_2", "label_02": "image_02"}

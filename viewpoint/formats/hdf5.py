@@ -1,14 +1,15 @@
-"""The header that marks an HDF5 file as one of ours and gives its format's version."""
+"""What renders and models share in HDF5: the header with the format's version, and meshes."""
 
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import h5py
 
 from viewpoint.errors import SvpError, cause_of
+from viewpoint.geometry.objects import Mesh
 
 
 @dataclass(frozen=True)
@@ -41,3 +42,12 @@ class FileFormat:
             yield
         except (OSError, KeyError, ValueError, TypeError, RuntimeError, zlib.error) as error:
             raise SvpError(f"{path}: damaged, or not an {self.name} file: {cause_of(error)}") from error
+
+
+def write_mesh(group: h5py.Group, mesh: Mesh) -> None:
+    for name, values in vars(mesh).items():
+        group.create_dataset(name, data=values, compression="gzip", shuffle=True)
+
+
+def read_mesh(group: h5py.Group) -> Mesh:
+    return Mesh(*(group[field.name][()] for field in fields(Mesh)))

@@ -1,14 +1,12 @@
 """How commands talk: results go to stdout, everything here to stderr."""
 
-import atexit
-import gc
 import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
 
-from viewpoint.errors import SvpError, cause_of
+from viewpoint.errors import SvpError, message_of
 
 if TYPE_CHECKING:
     import io
@@ -34,18 +32,15 @@ def run_command(app: Callable[[], object], extra: str | None = None) -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     vars(app)["pretty_exceptions_enable"] = False
-    atexit.register(gc.freeze)  # the last collection would only delay the exit
     cast("io.TextIOWrapper", sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
         return
     except (KeyboardInterrupt, BrokenPipeError) as error:
         sys.exit(130 if isinstance(error, KeyboardInterrupt) else 1)
-    except SvpError as error:
-        for line in str(error).splitlines():
+    except (SvpError, OSError) as error:
+        for line in message_of(error).splitlines():
             log.error("%s", line)
-    except OSError as error:
-        log.error("%s%s", f"{error.filename}: " if error.filename else "", cause_of(error))
     except ModuleNotFoundError as error:
         if not (extra := EXTRAS.get(str(error.name), extra)):
             raise

@@ -15,6 +15,11 @@ def signed_difference(angle: ArrayLike, reference: ArrayLike) -> Floats:
     return (np.subtract(angle, reference, dtype=float) + 180) % 360 - 180
 
 
+def wrapped(azimuth: float) -> float:
+    """Into [0, 360)."""
+    return round(float(azimuth), 9) % 360  # a hair under zero would wrap to 360.0
+
+
 def angle_error(angle: ArrayLike, reference: ArrayLike) -> Floats:
     """The distance between two angles round the circle, in [0, 180]."""
     return np.abs(signed_difference(angle, reference))

@@ -2,14 +2,13 @@
 
 import errno
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from viewpoint.errors import SvpError
+
+LONGEST_NAME = 255  # bytes
 
 
 class DiskFullError(OSError):
@@ -19,11 +18,12 @@ class DiskFullError(OSError):
 @contextmanager
 def atomic_path(path: Path, scratch: Path | None = None) -> Iterator[Path]:
     """Yield a temporary name that becomes `path` on success. `scratch` is a folder on the same disk."""
-    partial = (scratch or path.parent) / f".{path.name}.{uuid.uuid4().hex[:8]}.{os.getpid()}.partial"
+    partial = (scratch or path.parent) / shortened(f".{path.name}", f".{os.urandom(4).hex()}.{os.getpid()}.partial")
     try:
         yield partial
-        with partial.open("r+b") as written:
-            os.fsync(written.fileno())
+        if not partial.is_symlink():
+            with partial.open("rb" if os.name == "posix" else "r+b") as written:  # a copy may be read-only
+                os.fsync(written.fileno())
         partial.replace(path)
     except (OSError, RuntimeError) as error:
         # Libraries name the temporary file, or none. HDF5 also fails as it closes, with the number only in its text.
@@ -35,8 +35,17 @@ def atomic_path(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def shortened(stem: str, ending: str) -> str:
+    """A name that a file system takes."""
+    while len(os.fsencode(stem + ending)) > LONGEST_NAME:
+        stem = stem[:-1]
+    return stem + ending
+
+
 def locked(lock: Path, subject: Path) -> AbstractContextManager[object]:
     """Raises SvpError, about `subject`, if another run holds the lock."""
+    from filelock import FileLock, Timeout  # slow to import
+
     try:
         return FileLock(lock).acquire(timeout=0)
     except Timeout:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from viewpoint.boxes import Box
+from viewpoint.geometry.boxes import Box
 
 Pixels = NDArray[np.uint8]
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewpoint.angles import Floats, viewpoint_to_rotation
-from viewpoint.boxes import Box
-from viewpoint.camera import intrinsics
 from viewpoint.errors import SvpError
+from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
+from viewpoint.geometry.boxes import Box
 
 
 @dataclass(frozen=True)
@@ -47,3 +46,7 @@ class Lens:
 
     def _intrinsics(self, image_size: tuple[int, int]) -> Floats:
         return intrinsics(self.focal, *(self.centre or (image_size[0] / 2, image_size[1] / 2)))
+
+
+def intrinsics(focal: float, x: float, y: float) -> Floats:
+    return np.array([[focal, 0, -x], [0, -focal, -y], [0, 0, -1]])

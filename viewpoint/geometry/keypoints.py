@@ -2,20 +2,6 @@
 
 import re
 
-CAR_KEYPOINTS = (
-    "left_front_wheel",
-    "left_back_wheel",
-    "right_front_wheel",
-    "right_back_wheel",
-    "upper_left_windshield",
-    "upper_right_windshield",
-    "upper_left_rearwindow",
-    "upper_right_rearwindow",
-    "left_front_light",
-    "right_front_light",
-    "left_back_trunk",
-    "right_back_trunk",
-)
 OTHER_SIDE = {"left": "right", "right": "left", "l": "r", "r": "l"}
 
 

@@ -1,0 +1,1 @@
+"""Angles, poses, cameras, boxes and crops. Nothing here touches a file."""

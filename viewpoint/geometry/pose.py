@@ -1,0 +1,57 @@
+"""How an object stands before a camera, in OpenCV's axes: x right, y down, z ahead."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from viewpoint.geometry.angles import Floats, viewpoint_to_rotation, wrapped
+
+# Between OpenCV's axes and PASCAL3D+'s, in which the camera looks down its -z with y up.
+FLIP_YZ = np.diag([1.0, -1.0, -1.0])
+
+
+class Viewpoint(NamedTuple):
+    """In degrees, relative to the ray to the object. None marks what is not known."""
+
+    azimuth: float
+    elevation: float | None = None
+    tilt: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """A point p of the object lies at R @ p + t in the camera's frame."""
+
+    R: Floats
+    t: Floats | None = None
+    ray: Floats = field(default_factory=lambda: np.array([0.0, 0.0, 1.0]))  # to the object's centre
+
+    @classmethod
+    def from_viewpoint(cls, azimuth: float, elevation: float | None = None, tilt: float | None = None) -> "Pose":
+        """Of an object that lies straight ahead."""
+        return cls(FLIP_YZ @ viewpoint_to_rotation(azimuth, elevation or 0, tilt or 0))
+
+    def seen_by(self, rotation: Floats) -> "Pose":
+        """For another camera on the same spot. `rotation` goes from this camera's frame to that one's."""
+        return Pose(rotation @ self.R, None if self.t is None else rotation @ self.t, rotation @ self.ray)
+
+    @cached_property
+    def angles(self) -> tuple[float, float, float]:
+        """Azimuth, elevation and tilt. At a pole the first and the last are one turn, and the azimuth takes it all."""
+        right, up, back = FLIP_YZ @ look_along(self.ray).T @ self.R
+        if (level := math.hypot(back[0], back[1])) < 1e-8:
+            azimuth, tilt = math.atan2(right[1], right[0]), 0.0
+        else:
+            azimuth, tilt = math.atan2(back[0], -back[1]), math.atan2(-right[2], up[2])
+        elevation, tilt = (round(math.degrees(angle), 9) + 0.0 for angle in (math.atan2(back[2], level), tilt))
+        return wrapped(math.degrees(azimuth)), elevation, tilt
+
+
+def look_along(ray: Floats) -> Floats:
+    """The rotation from the frame of a camera that has panned, and then tilted, to face a ray, to its frame before."""
+    x, y, z = ray
+    pan, drop = math.degrees(math.atan2(x, z)), math.degrees(math.atan2(y, math.hypot(x, z)))
+    return Pose.from_viewpoint(0).R @ Pose.from_viewpoint(-pan, drop).R.T

@@ -1,0 +1,1 @@
+"""The running of jobs: folders, outputs, threads, clusters and the terminal."""
