@@ -3,7 +3,6 @@
 CAD      ?= data/cad
 RENDERS  ?= data/renders
 MODEL    ?= data/models/model.h5
-BACKBONE ?= dinov2
 
 # Blender's bpy 4.5 exists only for Python 3.11.
 BASE_PYTHON ?= $(firstword $(shell for p in python3.11 python3; do \
@@ -12,12 +11,13 @@ BASE_PYTHON ?= $(firstword $(shell for p in python3.11 python3; do \
 # Name an environment's own Python, as in PYTHON=python, and .venv is left alone.
 ifneq ($(origin PYTHON),command line)
 PYTHON    := .venv/bin/python
-INSTALLED := .venv/.installed
+needs      = $(addprefix .venv/.has-,$1)
 endif
 
 # A path as one shell word, with a leading ~ expanded.
 quoted = '$(subst ','\'',$(if $(filter ~/%,$(firstword $1)),$(HOME)/$(subst //~/,,//$1),$1))'
 
+.NOTPARALLEL:
 .PHONY: help install install-cuda demo app cars check renders model train reproduce bench lint test test-gpu
 
 help:
@@ -31,52 +31,60 @@ help:
 	@echo "make reproduce rerun the thesis's studies on CAD and labelled PHOTOS  [ARGS=more/photos]"
 	@echo "make bench     time everything beside its baseline                    [ARGS='--only crop,cold']"
 	@echo "make test      run the linters and the tests; test-gpu runs those that need a GPU"
-	@echo "make install   create .venv, as the other targets do when they need it; install-cuda lets it predict on a GPU"
+	@echo "make install   put everything in .venv, where the other targets put only what they need; install-cuda adds GPUs"
 
-# ONNX Runtime's CPU and GPU packages share a folder, so both must go before one is put in.
-gpu_runtime = $1 -m pip uninstall --yes onnxruntime onnxruntime-gpu >&2 && $1 -m pip install 'onnxruntime-gpu[cuda,cudnn]' onnx >&2
+# ONNX Runtime's CPU and GPU packages share a folder, so the second is put in again once the first has gone.
+gpu_runtime = $1 -m pip install 'onnxruntime-gpu[cuda,cudnn]' >&2 && $1 -m pip uninstall --yes onnxruntime >&2 && \
+	$1 -m pip install --force-reinstall --no-deps onnxruntime-gpu >&2
 
-install: $(INSTALLED)
+install: $(call needs,dev)
 
-install-cuda: $(INSTALLED)
+install-cuda: $(call needs,base)
 	$(call gpu_runtime,$(PYTHON))
 
-.venv/.installed: pyproject.toml
+# Each extra of pyproject.toml leaves a mark once it is installed.
+.venv/.has-%: pyproject.toml
 	@test -x .venv/bin/python -o -n "$(BASE_PYTHON)" || \
 		{ echo "error: Python 3.11 was not found: install it, or give BASE_PYTHON=/path/to/python3.11" >&2; exit 1; }
 	test -x .venv/bin/python || $(BASE_PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --editable '.[dev]' >&2
+	.venv/bin/python -m pip install --editable '.$(filter-out [base],[$*])' >&2
 	@if .venv/bin/python -m pip show --quiet onnxruntime-gpu 2>/dev/null; then $(call gpu_runtime,.venv/bin/python); fi
-	@touch $@
+	@touch $@ .venv/.has-base $(if $(filter dev,$*),$(call needs,render features app evaluation))
 
-demo: $(INSTALLED)
+demo: $(call needs,render)
 	@$(PYTHON) -m evaluation.demo $(if $(PHOTOS),--photos $(call quoted,$(PHOTOS))) $(ARGS)
 
-app: $(INSTALLED)
+app: $(call needs,app)
 	@$(PYTHON) -m predict.app $(if $(PHOTOS),$(call quoted,$(PHOTOS))) $(ARGS)
 
-cars: $(INSTALLED)
+cars: $(call needs,render)
 	@$(PYTHON) -m render.cars $(call quoted,$(CAD)) $(ARGS)
 
-check: $(INSTALLED)
+check: $(call needs,render)
 	@$(PYTHON) -m render.check $(call quoted,$(CAD)) $(ARGS)
 
-renders: $(INSTALLED)
+renders: $(call needs,render)
 	@$(PYTHON) -m render $(call quoted,$(CAD)) $(call quoted,$(RENDERS)) $(ARGS)
 
-model: $(INSTALLED)
-	@$(PYTHON) -m features $(call quoted,$(RENDERS)) $(call quoted,$(MODEL)) --backbone $(call quoted,$(BACKBONE)) $(ARGS)
+job = $(call quoted,$(RENDERS)) $(call quoted,$(MODEL)) $(if $(BACKBONE),--backbone $(call quoted,$(BACKBONE))) $(ARGS)
 
-train: $(INSTALLED)
-	@$(PYTHON) -m features.training $(call quoted,$(RENDERS)) $(call quoted,$(MODEL)) --backbone $(call quoted,$(BACKBONE)) $(ARGS)
+install_torch = $(MAKE) --silent $(call needs,features)
 
-reproduce: $(INSTALLED)
+# Only the renders tell whether the default backbone needs torch. Status 69 says that a package is missing.
+model: $(call needs,$(if $(filter-out auto shipped,$(BACKBONE)),features,base))
+	@$(PYTHON) -m features $(job) $(if $(call needs,x),|| \
+		{ test $$? = 69 && $(install_torch) && $(PYTHON) -m features $(job); })
+
+train: $(call needs,features)
+	@$(PYTHON) -m features.training $(job)
+
+reproduce: $(call needs,render features evaluation)
 	@$(PYTHON) -m evaluation.studies $(call quoted,$(CAD)) $(if $(PHOTOS),$(call quoted,$(PHOTOS))) $(ARGS)
 
-bench: $(INSTALLED)
+bench: $(call needs,dev)
 	@$(PYTHON) -m benchmarks.speed $(ARGS)
 
-lint: $(INSTALLED)
+lint: $(call needs,dev)
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
@@ -86,5 +94,5 @@ lint: $(INSTALLED)
 test: lint
 	OMP_WAIT_POLICY=PASSIVE $(PYTHON) -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-test-gpu: $(INSTALLED)
+test-gpu: $(call needs,dev)
 	SVP_REQUIRE_GPU=1 $(PYTHON) -m pytest tests/test_gpu.py $(ARGS)

@@ -14,8 +14,8 @@ from PIL import Image
 from benchmarks import Assets, fresh
 from benchmarks.timing import timed
 from predict import Predictor
-from predict.predictor import SHIPPED_MODEL
-from predict.video.frames import writing_video
+from predict.model import SHIPPED_MODEL
+from viewpoint.formats.video import writing_video
 from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
@@ -27,7 +27,7 @@ def video(assets: Assets) -> None:
     frames, folder = sorted((assets / "photos/kitti-sequence/image_02/0001").iterdir()), fresh("video")
     for count, zoom in ((31, 1), (310, 1), (31, 3)):
         pictures = [
-            np.asarray((own := Image.open(path)).resize((own.width * zoom, own.height * zoom))) for path in frames
+            np.asarray(frame.resize((frame.width * zoom, frame.height * zoom))) for frame in map(Image.open, frames)
         ]
         with writing_video(clip := folder / f"{count}-{zoom}.mp4") as add:
             for number in range(count):

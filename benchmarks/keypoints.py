@@ -9,13 +9,14 @@ import typer
 
 from benchmarks import Assets
 from benchmarks.unseen import held_out_renders, staged
-from evaluation.keypoints import Marked, evaluate_keypoints, read_keypoint_labels, score_keypoints
+from evaluation.keypoints import KeypointLabel, evaluate_keypoints, read_keypoint_labels, score_keypoints
 from evaluation.table import format_keypoint_table
 from predict import Predictor
-from predict.belief import Belief
-from predict.keypoints import locate, response_maps, viewpoint_prior
-from predict.predictor import SHIPPED_MODEL
-from viewpoint.formats.labels import Label
+from predict.estimate.keypoints import locate, response_maps, viewpoint_prior
+from predict.model import SHIPPED_MODEL
+from viewpoint.formats.photo import read_photo
+from viewpoint.formats.records import Annotation, Source
+from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 from viewpoint.running.terminal import run_command
 
@@ -25,16 +26,16 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def keypoints(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_MODEL) -> None:
     predictor, rng = Predictor.load(model), np.random.default_rng(0)
-    description, methods = predictor.model.description, {}
+    pipeline, names, methods = predictor.pipeline, predictor.model.description.keypoints, {}
     for number, (scene, picture) in enumerate(staged(held_out_renders(assets, "any", 120), assets, lambda _: 200, rng)):
         points = dict(zip(CAR_KEYPOINTS, scene.view.keypoints.tolist(), strict=True))
         if visible := {name: (x, y) for name, (x, y, shown) in points.items() if shown == 1}:
-            truth = Marked(Label("", Path(str(number)), scene.view.box), visible)
-            [(outputs, cut)] = predictor.encode([(picture, scene.view.box)])
+            truth = KeypointLabel(Annotation(Source.at(Path(str(number))), Detection(scene.view.box)), visible)
+            roi = pipeline.crop(read_photo(picture), truth.label.detection)
+            [outputs] = pipeline.encoder([roi.pixels], [roi.aspect])
+            [(posterior, _)] = pipeline.estimate([outputs], pipeline.categories.of(""))
             coarse, fine = response_maps(outputs)
-            prior = viewpoint_prior(
-                Belief.from_scores(outputs), predictor.labels, predictor.model.keypoints, len(fine[0])
-            )
+            prior = viewpoint_prior(posterior, predictor.model.labels, predictor.model.keypoints, len(fine[0]))
             choices = {
                 "coarse": coarse,
                 "fine": fine,
@@ -42,7 +43,7 @@ def keypoints(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_M
                 "both with the prior": coarse + fine + prior,
             }
             for method, maps in choices.items():
-                guesses = locate(maps, outputs["visible"], description.keypoints, description.crop.window(cut.box))
+                guesses = dict(zip(names, locate(maps, outputs["visible"], roi.to_frame), strict=True))
                 methods.setdefault(method, []).append((truth, guesses))
     print(format_keypoint_table({method: score_keypoints(pairs)["mean"] for method, pairs in methods.items()}))
 

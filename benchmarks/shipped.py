@@ -1,6 +1,7 @@
 """The shipped model's figures in docs/model-card.md."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,13 +13,16 @@ from benchmarks import DATASETS, Assets
 from benchmarks.unseen import held_out_renders, staged
 from evaluation.metrics import score
 from evaluation.readers import read_dataset
-from evaluation.scoring import score_outcomes
+from evaluation.scoring import evaluate
+from evaluation.studies.damage import moved_box
 from evaluation.table import format_table
 from features.synthesis.framing import close_up_box
 from predict import Box, Predictor
-from predict.predictor import SHIPPED_MODEL, Query
-from viewpoint.formats.labels import Label
+from predict.model import SHIPPED_MODEL
+from predict.predictor import Query
+from viewpoint.formats.records import Annotation
 from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.frame import Detection
 from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
@@ -27,17 +31,16 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def shipped(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_MODEL) -> None:
     predictor, photos, rng = Predictor.load(model), assets / "photos", np.random.default_rng(0)
-    rows = {}
+    rows, nearest = {}, Predictor.load(model, refine=False)
     for name in DATASETS:
-        labels = read_dataset(photos / name).labels
-        encoded = list(predictor.encode((label.path, label.box) for label in labels))
-        views = list(predictor.search(encoded))
-        rows[name] = score_outcomes(zip(labels, views, strict=True)).scores
-        nearest = Predictor.load(model, refine=False).search(encoded)
-        rows[f"{name}, 1-NN"] = score_outcomes(zip(labels, nearest, strict=True)).scores
-        moved = predictor.stream((label.path, _moved(label.box, rng)) for label in labels)
-        rows[f"{name}, moved boxes"] = score_outcomes(zip(labels, moved, strict=True)).scores
-        print(f"{name}: {np.mean([view.confidence > 0.5 for view in views]):.1%} have a confidence over 0.5")
+        dataset = read_dataset(photos / name)
+        result = evaluate(predictor, dataset)
+        rows[name], rows[f"{name}, 1-NN"] = result.scores, evaluate(nearest, dataset).scores
+        moved = [
+            replace(label, detection=Detection(moved_box(label.detection.box, 10, rng))) for label in dataset.labels
+        ]
+        rows[f"{name}, moved boxes"] = evaluate(predictor, replace(dataset, labels=moved)).scores
+        print(f"{name}: {np.mean(result.errors.confidence > 0.5):.1%} have a confidence over 0.5")
     rows["pole camera"] = _pole_camera(predictor, assets, rng)
     print(format_table(rows))
     empties = {
@@ -53,15 +56,10 @@ def shipped(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_MOD
         print(f"turned photos, {'with a larger' if expand else 'in the same'} frame: median tilt error {error:.2f}°")
 
 
-def _moved(box: Box, rng: np.random.Generator) -> Box:
-    """Each edge by up to a tenth of the box."""
-    return Box(*(box + rng.uniform(-0.1, 0.1, 4) * ([box.width, box.height] * 2)))
-
-
-def _tilt_error(predictor: Predictor, labels: Sequence[Label], expand: bool, rng: np.random.Generator) -> float:
-    turns, pictures = rng.uniform(-20, 20, len(labels)), [Image.open(label.path) for label in labels]
-    turned = [own.rotate(turn, Image.Resampling.BICUBIC, expand) for own, turn in zip(pictures, turns, strict=True)]
-    before, after = (np.array([view.tilt for view in predictor.predict_batch(own)]) for own in (pictures, turned))
+def _tilt_error(predictor: Predictor, labels: Sequence[Annotation], expand: bool, rng: np.random.Generator) -> float:
+    turns, pictures = rng.uniform(-20, 20, len(labels)), [Image.open(label.source.path) for label in labels]
+    turned = [photo.rotate(turn, Image.Resampling.BICUBIC, expand) for photo, turn in zip(pictures, turns, strict=True)]
+    before, after = (np.array([view.tilt for view in predictor.predict_batch(batch)]) for batch in (pictures, turned))
     return float(np.median(angle_error(after - before, turns)))
 
 

@@ -14,8 +14,7 @@ from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import Shard
 from viewpoint.geometry.boxes import Box, mask_to_box
-from viewpoint.geometry.camera import Camera
-from viewpoint.geometry.lens import Lens
+from viewpoint.geometry.camera import Lens
 from viewpoint.geometry.pose import Pose
 
 POLE, POLE_SIZE = Lens(900, pitch=40), (1920, 1080)
@@ -33,10 +32,7 @@ def pole_scenes(cad: Path, folder: Path, step: float = 50) -> Iterator[tuple[np.
         ):
             for side in (-1, 0, 1):
                 heading = azimuth + side * SIDE_BEARINGS[elevation]
-                seen = (
-                    Camera(POLE.focal, POLE.focal).for_picture(*POLE_SIZE).intrinsics
-                    @ Pose.from_viewpoint(heading, POLE.pitch).R
-                )
+                seen = POLE.for_picture(*POLE_SIZE).intrinsics @ Pose.from_viewpoint(heading, POLE.pitch).R
                 turn = seen @ np.linalg.inv(projection[:, :3])
                 image, mask = (cv2.warpPerspective(layer, turn, POLE_SIZE) for layer in layers)
                 yield cv2.add(image, cv2.merge([(255 - mask) // 3] * 3)), mask_to_box(mask), heading % 360

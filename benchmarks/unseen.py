@@ -1,4 +1,4 @@
-"""Made-up photos of the shared vehicles that the shipped model was not trained on, on backgrounds new to it."""
+"""Synthetic images of the shared vehicles that the shipped model was not trained on, on backgrounds new to it."""
 
 import shutil
 from collections.abc import Callable, Iterator

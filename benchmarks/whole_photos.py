@@ -12,16 +12,18 @@ from benchmarks import WORK, Assets, fresh
 from benchmarks.staging import POLE, pole_scenes, turning_clip
 from benchmarks.unseen import HELD_OUT
 from evaluation.detection import FALSE, Ranking
-from evaluation.guesses import guesses_from
+from evaluation.guesses import Guess, guess_of
 from evaluation.readers import Dataset, Subset, read_dataset
 from evaluation.scoring import evaluate
 from predict import Predictor
-from predict.batch import Outcome
 from predict.detect import Finder
-from predict.predictor import SHIPPED_MODEL
+from predict.jobs.outcomes import Request, Result
+from predict.model import SHIPPED_MODEL
 from predict.video import follow
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Annotation, Source
 from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.pose import Viewpoint
 from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
@@ -47,38 +49,42 @@ def whole_photos(assets: Assets) -> None:
         folder, truth = fresh("clip"), []
         for number, (picture, box, azimuth) in enumerate(turning_clip(car, WORK / f"turning-{seed}", seed)):
             Image.fromarray(picture).save(path := folder / f"{number}.png")
-            truth.append(Label(path.name, path, box, azimuth))
-        clips.append(smoothing_errors(follow(finder, folder), [label.path for label in truth], truth))
+            truth.append(Annotation(Source.at(path), Detection(box), Viewpoint(azimuth)))
+        clips.append(smoothing_errors(follow(finder, folder), [label.source.path for label in truth], truth))
     _compare("turning cars", np.concatenate(clips))
 
     errors = []
-    for picture, box, heading in (own for n, car in enumerate(cars) for own in pole_scenes(car, WORK / f"pole-{n}")):
-        views = (finder.predictor.predict(picture, box, lens=own) for own in (POLE, replace(POLE, pitch=0)))
+    for picture, box, heading in (
+        scene for n, car in enumerate(cars) for scene in pole_scenes(car, WORK / f"pole-{n}")
+    ):
+        views = (finder.predictor.predict(picture, box, lens=camera) for camera in (POLE, replace(POLE, pitch=0)))
         errors.append([angle_error(view.heading, heading) for view in views])
-    for name, own in zip(("with its pitch", "taken as level"), np.transpose(errors), strict=True):
-        print(f"pole camera {name}: median {np.median(own):.1f}°, {np.mean(own <= 10):.1%} of {len(own)} within 10°")
+    for name, turns in zip(("with its pitch", "taken as level"), np.transpose(errors), strict=True):
+        print(
+            f"pole camera {name}: median {np.median(turns):.1f}°, {np.mean(turns <= 10):.1%} of {len(turns)} within 10°"
+        )
 
 
 def tall_cars_found(finder: Finder, dataset: Dataset) -> tuple[np.ndarray, int]:
     """The azimuth errors of the cars of 40 pixels or taller that are found, and how many such cars there are."""
-    cars = [label for label in dataset.labels if label.box.height >= 40]
-    photos = (Label(str(path), path) for path in dict.fromkeys(label.path for label in cars))
-    found = [guess.label for guess in guesses_from(finder.stream(photos))]
-    return np.array([angle_error(found[row].azimuth, cars[car].azimuth) for row, car in _matches(found, cars)]), len(
-        cars
-    )
+    cars = [label for label in dataset.labels if label.detection.box.height >= 40]
+    photos = (Request(Source.at(path)) for path in dict.fromkeys(label.source.path for label in cars))
+    found = list(filter(None, map(guess_of, finder.stream(photos))))
+    return np.array([angle_error(found[row].viewpoint.azimuth, true) for row, true in _matches(found, cars)]), len(cars)
 
 
-def smoothing_errors(frames: Iterable[list[Outcome]], paths: list[Path], truth: list[Label]) -> np.ndarray:
+def smoothing_errors(frames: Iterable[list], paths: list[Path], truth: list[Annotation]) -> np.ndarray:
     """For each labelled box that is found, the error before smoothing and after."""
-    seen = [(replace(label, path=paths[label.frame]), view) for frame in frames for label, view in frame]
-    matches = _matches([label for label, _ in seen], truth)
-    return np.array([angle_error([own.azimuth for own in seen[row]], truth[car].azimuth) for row, car in matches])
+    seen = [pair for frame in frames for pair in frame]
+    found = [guess_of(Result(Source.at(paths[point.frame]), view)) for point, view in seen]
+    return np.array([angle_error([part.azimuth for part in seen[row]], true) for row, true in _matches(found, truth)])
 
 
-def _matches(found: list[Label], truth: list[Label]) -> list[tuple[int, int]]:
+def _matches(found: list[Guess], truth: list[Annotation]) -> list[tuple[int, float]]:
+    """Each guess that claims an object, and that object's azimuth."""
     ranking = Ranking.of(found, truth)
-    return [(row, car) for row, car in zip(ranking.detections, ranking.objects, strict=True) if car != FALSE]
+    pairs = zip(ranking.detections, ranking.objects, strict=True)
+    return [(row, truth[car].viewpoint.azimuth) for row, car in pairs if car != FALSE]
 
 
 def _compare(name: str, errors: np.ndarray) -> None:

@@ -9,7 +9,8 @@ from evaluation.keypoints import evaluate_keypoints, read_keypoint_labels
 from evaluation.readers import Subset, read_dataset
 from evaluation.scoring import evaluate, evaluate_file
 from evaluation.table import format_figures, format_keypoint_table, format_table, to_json
-from predict.options import CategoryOption, DeviceOption, RefineOption, load_predictor, parse_classes
+from predict.jobs.options import CategoryOption, DeviceOption, RefineOption, parse_classes
+from predict.predictor import Predictor
 from viewpoint.errors import SvpError
 from viewpoint.running.terminal import log, run_command
 
@@ -42,7 +43,7 @@ def evaluation(
     if dataset.suffix.lower() == ".json":
         if len(models) != 1 or predictions or detect or report or as_json:
             raise typer.BadParameter("keypoints are scored for one model, as a table")
-        predictor = load_predictor(models[0], refine, category, device)
+        predictor = Predictor.load(models[0], refine, category, device)
         scores, failures = evaluate_keypoints(predictor, read_keypoint_labels(dataset, images))
         print(format_keypoint_table(scores))
         return _raise_failures(dataset, failures)
@@ -53,24 +54,30 @@ def evaluation(
 
         check_folder(report)
     labelled = read_dataset(dataset, split, subset, parse_classes(classes))
-    predictors = {str(own or "SVP"): load_predictor(own, refine, category, device) for own in models}
+    predictors = {str(path or "SVP"): Predictor.load(path, refine, category, device) for path in models}
     results = {str(path): evaluate_file(path, labelled) for path in predictions or ()}
     results = {name: evaluate(predictor, labelled, detect) for name, predictor in predictors.items()} | results
     if as_json:
         print(to_json(labelled.name, results))
-    elif full or any(own.ranked for own in results.values()):
+    elif full or any(result.ranked for result in results.values()):
         print(format_figures(results))
     else:
-        print(format_table({name if len(results) > 1 else labelled.name: own.scores for name, own in results.items()}))
+        print(
+            format_table(
+                {name if len(results) > 1 else labelled.name: result.scores for name, result in results.items()}
+            )
+        )
         log.info("--full adds MedErr, Acc π/6, the binned figures, error modes and intervals")
-    for name in (name for name, own in results.items() if own.seems_mirrored):
+    for name in (name for name, result in results.items() if result.seems_mirrored):
         log.warning("%s would fit far better mirrored: do its azimuths and the labels' run the same way?", name)
     if report:
         log.info(
             "See %s",
-            write_report(report, labelled.name, results, {name: own.model for name, own in predictors.items()}),
+            write_report(
+                report, labelled.name, results, {name: predictor.model for name, predictor in predictors.items()}
+            ),
         )
-    return _raise_failures(dataset, max(own.failures for own in results.values()))
+    return _raise_failures(dataset, max(result.failures for result in results.values()))
 
 
 def _raise_failures(dataset: Path, failures: int) -> None:

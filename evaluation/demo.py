@@ -1,22 +1,24 @@
 """python -m evaluation.demo: the whole pipeline on generated cars, ending in one picture."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from PIL import ImageOps
 
-from predict import Prediction, Predictor, SvpError
-from predict.batch import predict_labels
+from predict import Predictor, SvpError
 from predict.draw import draw_predictions
-from predict.inputs.photos import find_photos
+from predict.inputs.sources import find_photos
+from predict.jobs.outcomes import Request, predict_requests, view_of
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import Shard
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Failure, Source
 from viewpoint.formats.sheet import tile
+from viewpoint.geometry.frame import Detection
+from viewpoint.running.outputs import Outputs
 from viewpoint.running.terminal import log, run_command
 
 BANK = RenderSettings(azimuth_step=15, elevations=(4.0, 16.0))
@@ -43,10 +45,10 @@ def demo(
     log.info("2/3 Building the model")
     build_model(folder / "bank/renders", folder / "model.h5")
     log.info("3/3 Predicting")
-    labels = list(find_photos([photos]) if photos else _photograph_unseen_cars(folder / "unseen", cars))
-    if len(labels) > MOST_PHOTOS:
-        log.info("Showing the first %d of %d photos; `python -m predict` takes any number", MOST_PHOTOS, len(labels))
-    _draw(Predictor.load(folder / "model.h5"), labels[:MOST_PHOTOS], folder / "predictions.jpg")
+    truths = {} if photos else dict(_photograph_unseen_cars(folder / "unseen", cars))
+    if len(requests := list(find_photos([photos]) if photos else truths)) > MOST_PHOTOS:
+        log.info("Showing the first %d of %d photos; `python -m predict` takes any number", MOST_PHOTOS, len(requests))
+    _draw(Predictor.load(folder / "model.h5"), {item: truths.get(item, "") for item in requests[:MOST_PHOTOS]}, folder)
 
 
 def _render_fleet(folder: Path, count: int, seed: int, settings: RenderSettings) -> list[Shard]:
@@ -56,28 +58,32 @@ def _render_fleet(folder: Path, count: int, seed: int, settings: RenderSettings)
     return report.shards
 
 
-def _photograph_unseen_cars(folder: Path, most: int) -> Iterator[Label]:
+def _photograph_unseen_cars(folder: Path, most: int) -> Iterator[tuple[Request | Failure, str]]:
+    """Each with its true angles."""
     shards = _render_fleet(folder, count=min(most, len(UNSEEN_VIEWS)), seed=2, settings=UNSEEN)
     for shard, row in zip(shards, UNSEEN_VIEWS, strict=False):
-        [(picture, box)] = shard.pictures([row], backdrop=70)
-        ImageOps.expand(picture, MARGIN, (70,) * 3).save(path := folder / f"{shard.header.cad}.png")
-        yield Label(path.name, path, box.shifted(*MARGIN), *shard.read("viewpoints")[row].tolist())
+        [(picture, box)], outputs = shard.pictures([row], backdrop=70), Outputs(folder)
+        path = outputs.claim(folder / f"{shard.header.cad}.png", shard.header.cad)
+        with outputs.writing(path, shard.header.cad) as partial:
+            ImageOps.expand(picture, MARGIN, (70,) * 3).save(partial, "PNG")
+        truth = "  (true: {:g}°, {:g}°)".format(*shard.read("viewpoints")[row])
+        yield Request(Source.at(path), Detection(box.shifted(*MARGIN))), truth
 
 
-def _draw(predictor: Predictor, labels: Sequence[Label], target: Path) -> None:
-    cells = []
-    for label, view in predict_labels(predictor, labels):
-        if isinstance(view, Prediction):
-            truth = "" if label.azimuth is None else f"  (true: {label.azimuth:g}°, {label.elevation:g}°)"
-            caption = f"{label.path.stem}: azimuth {view.azimuth:.0f}°, elevation {view.elevation:.0f}°{truth}"
-            cells.append((draw_predictions(predictor.model, label.path, [view]), caption))
-            print(caption)
+def _draw(predictor: Predictor, truths: dict[Request | Failure, str], folder: Path) -> None:
+    cells, outputs = [], Outputs(folder)
+    for outcome, truth in zip(predict_requests(predictor, truths), truths.values(), strict=True):
+        if view := view_of(outcome):
+            path = outcome.source.path
+            print(caption := f"{path.stem}: azimuth {view.azimuth:.0f}°, elevation {view.elevation:.0f}°{truth}")
+            cells.append((draw_predictions(predictor.model, path, [view]), caption))
     if cells:
-        tile(cells, 3, UNSEEN.size).save(target, quality=90, subsampling=0)
+        with outputs.writing(target := outputs.claim(folder / "predictions.jpg", "demo"), "demo") as partial:
+            tile(cells, 3, UNSEEN.size).save(partial, "JPEG", quality=90, subsampling=0)
         log.info("See %s", target)
-    if len(cells) < len(labels):
-        raise SvpError(f"{len(labels) - len(cells)} of {len(labels)} could not be predicted")
+    if len(cells) < len(truths):
+        raise SvpError(f"{len(truths) - len(cells)} of {len(truths)} could not be predicted")
 
 
 if __name__ == "__main__":
-    run_command(app, extra="render,features")
+    run_command(app, extra="render")

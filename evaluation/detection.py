@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from evaluation.guesses import Guess
 from evaluation.metrics import Errors, average_precision
-from predict.belief import TOLERANCE
+from predict.estimate.posterior import TOLERANCE
 from viewpoint.formats.kitti import DONT_CARE
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Annotation
 from viewpoint.geometry.angles import Floats, azimuth_bin
 from viewpoint.geometry.boxes import overlaps
+from viewpoint.geometry.frame import Detection
 
 LEAST_OVERLAP = 0.5
 AVP_BINS = (4, 8, 16, 24)
@@ -27,17 +29,21 @@ class Ranking:
     objects: np.ndarray  # the label that each one claims, or FALSE
 
     @classmethod
-    def of(cls, detections: Sequence[Label], labels: Sequence[Label], ignored: Sequence[Label] = ()) -> "Ranking":
+    def of(
+        cls, guesses: Sequence[Guess], labels: Sequence[Annotation], ignored: Sequence[Annotation] = ()
+    ) -> "Ranking":
         """As in PASCAL VOC: each goes to the object that it overlaps most, and a second one there is false."""
         objects, by_photo = [*labels, *ignored], defaultdict[Path, list[int]](list)
         for number, label in enumerate(objects):
-            by_photo[label.path] += [number] * bool(label.box)
+            by_photo[label.source.path] += [number] * bool(label.detection.box)
         claimed, pairs = set[int](), []
-        for row in sorted(range(len(detections)), key=lambda row: -(detections[row].score or 0)):
-            detection, near = detections[row], by_photo[detections[row].path]
-            shares = overlaps(detection.box or (), [objects[number].box or () for number in near]).ravel()
+        for row in sorted(range(len(guesses)), key=lambda row: -(guesses[row].detection.score or 0)):
+            detection, near = guesses[row].detection, by_photo[guesses[row].source.path]
+            shares = overlaps(detection.box or (), [objects[number].detection.box or () for number in near]).ravel()
             best = near[shares.argmax()] if shares.max(initial=0) >= LEAST_OVERLAP else FALSE
-            if best < len(labels) and not (best == FALSE and any(_hides(objects[n], detection) for n in near)):
+            if best < len(labels) and not (
+                best == FALSE and any(_hides(objects[n].detection, detection) for n in near)
+            ):
                 pairs.append((row, FALSE if best in claimed else best))
                 claimed.add(best)
         return cls(*np.array(pairs, int).reshape(-1, 2).T)
@@ -60,7 +66,7 @@ def average_precisions(found: np.ndarray, errors: Errors, labelled: int) -> dict
     return {name: average_precision(precision(right), found, labelled) for name, right in views.items()}
 
 
-def _hides(region: Label, detection: Label) -> bool:
+def _hides(region: Detection, detection: Detection) -> bool:
     """KITTI marks regions that it has not labelled, and a detection mostly inside one does not count."""
     if region.category != DONT_CARE or not (region.box and detection.box):
         return False

@@ -17,4 +17,6 @@ def bootstrap(groups: Sequence[str], figures: Callable[[np.ndarray], dict[str, f
         times = np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names))
         for name, value in figures(np.arange(len(members)).repeat(times[members])).items():
             drawn[name].append(value)
-    return {name: (float(np.percentile(own, 2.5)), float(np.percentile(own, 97.5))) for name, own in drawn.items()}
+    return {
+        name: (float(np.percentile(draws, 2.5)), float(np.percentile(draws, 97.5))) for name, draws in drawn.items()
+    }

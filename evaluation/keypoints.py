@@ -8,13 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from evaluation.metrics import average_precision
-from predict import Keypoint, Prediction, Predictor
-from predict.batch import predict_labels
-from predict.inputs.photos import picture_finder
-from predict.output.coco import VISIBLE
+from predict import Keypoint, Predictor
+from predict.jobs.outcomes import predict_requests, requests_for, view_of
 from viewpoint.errors import SvpError
-from viewpoint.formats.coco import Entry, read_coco
-from viewpoint.formats.labels import Label
+from viewpoint.formats.coco import VISIBLE, Entry, read_coco
+from viewpoint.formats.records import Annotation
 from viewpoint.geometry.keypoints import tidy_name
 
 # A keypoint is right within this share of its box's longer side.
@@ -22,13 +20,13 @@ RADIUS = 0.1
 
 
 @dataclass(frozen=True)
-class Marked:
-    label: Label
+class KeypointLabel:
+    label: Annotation
     visible: Mapping[str, tuple[float, float]]
 
     def is_near(self, name: str, guess: Keypoint) -> bool:
-        assert self.label.box
-        reach = RADIUS * max(self.label.box.width, self.label.box.height)
+        assert self.label.detection.box
+        reach = RADIUS * max(self.label.detection.box.width, self.label.detection.box.height)
         return name in self.visible and bool(np.hypot(*np.subtract(self.visible[name], guess[:2])) <= reach)
 
 
@@ -39,32 +37,31 @@ class KeypointScore:
     apk: float
 
 
-def read_keypoint_labels(path: Path, images: Path | None = None) -> list[Marked]:
+def read_keypoint_labels(path: Path, images: Path | None = None) -> list[KeypointLabel]:
     """File names are relative to `images`, by default the file's folder."""
 
-    def marked(label: Label, entry: Entry, category: Entry) -> Marked | None:
+    def marked(label: Annotation, entry: Entry, category: Entry) -> KeypointLabel | None:
         if not entry.get("keypoints"):
             return None
         names = list(map(tidy_name, category["keypoints"]))
         points = np.array(entry["keypoints"], float).reshape(len(names), 3)
-        return Marked(
+        return KeypointLabel(
             label, {name: (u, v) for name, (u, v, shown) in zip(names, points, strict=True) if shown == VISIBLE}
         )
 
-    folder = images or path.parent
-    if not (objects := list(filter(None, read_coco(path, folder, picture_finder(folder), marked)))):
+    if not (objects := list(filter(None, read_coco(path, images or path.parent, marked)))):
         raise SvpError(f"{path}: not a COCO file with keypoints")
     return objects
 
 
-def evaluate_keypoints(predictor: Predictor, marked: Sequence[Marked]) -> tuple[dict[str, KeypointScore], int]:
+def evaluate_keypoints(predictor: Predictor, marked: Sequence[KeypointLabel]) -> tuple[dict[str, KeypointScore], int]:
     """The scores, and how many objects could not be predicted and are left out of them."""
-    results = (result for _, result in predict_labels(predictor, [own.label for own in marked], keypoints=True))
-    pairs = [(own, view.keypoints) for own, view in zip(marked, results, strict=True) if isinstance(view, Prediction)]
+    views = map(view_of, predict_requests(predictor, requests_for(truth.label for truth in marked), keypoints=True))
+    pairs = [(truth, view.keypoints) for truth, view in zip(marked, views, strict=True) if view]
     return score_keypoints(pairs), len(marked) - len(pairs)
 
 
-def score_keypoints(pairs: Sequence[tuple[Marked, Mapping[str, Keypoint]]]) -> dict[str, KeypointScore]:
+def score_keypoints(pairs: Sequence[tuple[KeypointLabel, Mapping[str, Keypoint]]]) -> dict[str, KeypointScore]:
     """For each keypoint that is both labelled and predicted, and then their `mean`."""
     names = [name for name in (pairs[0][1] if pairs else ()) if any(name in truth.visible for truth, _ in pairs)]
     if not names:
@@ -73,19 +70,21 @@ def score_keypoints(pairs: Sequence[tuple[Marked, Mapping[str, Keypoint]]]) -> d
     for name in names:
         hits = [truth.is_near(name, guesses[name]) for truth, guesses in pairs if name in truth.visible]
         scores[name] = KeypointScore(len(hits), 100 * float(np.mean(hits)), _apk(name, pairs, len(hits)))
-    pck, apk = np.mean([(own.pck, own.apk) for own in scores.values()], axis=0).tolist()
-    return scores | {"mean": KeypointScore(sum(own.count for own in scores.values()), pck, apk)}
+    pck, apk = np.mean([(score.pck, score.apk) for score in scores.values()], axis=0).tolist()
+    return scores | {"mean": KeypointScore(sum(score.count for score in scores.values()), pck, apk)}
 
 
-def _apk(name: str, pairs: Sequence[tuple[Marked, Mapping[str, Keypoint]]], labelled: int) -> float:
+def _apk(name: str, pairs: Sequence[tuple[KeypointLabel, Mapping[str, Keypoint]]], labelled: int) -> float:
     """Every guess is a detection. In order of score, each claims at most one label in its picture."""
     unclaimed = defaultdict(list)
     for truth, _ in pairs:
-        unclaimed[truth.label.path].append(truth)
+        unclaimed[truth.label.source.path].append(truth)
     hits = []
     for truth, guesses in sorted(pairs, key=lambda pair: -pair[1][name].score):
-        others = unclaimed[truth.label.path]
-        hits.append((found := next((own for own in others if own.is_near(name, guesses[name])), None)) is not None)
+        others = unclaimed[truth.label.source.path]
+        hits.append(
+            (found := next((other for other in others if other.is_near(name, guesses[name])), None)) is not None
+        )
         if found:
             others.remove(found)
     return average_precision(np.cumsum(hits) / np.arange(1, len(hits) + 1), hits, labelled)

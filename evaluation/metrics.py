@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from predict.belief import TOLERANCE
+from predict.estimate.posterior import TOLERANCE
 from viewpoint.geometry.angles import Floats, angle_error, azimuth_bin, rotation_angle, viewpoint_to_rotation
 
 AZIMUTH_THRESHOLDS = (5, 10, 15, 20, 25, 30)
@@ -31,10 +31,10 @@ class Errors:
     def of(cls, predicted: ArrayLike, true: ArrayLike, confidences: ArrayLike = np.nan) -> "Errors":
         """From rows of azimuth, elevation and perhaps tilt. Where no tilt is labelled, both are taken as level."""
         guess, truth = (
-            np.c_[np.array(own, float), np.full(len(np.array(own)), np.nan)][:, :3] for own in (predicted, true)
+            np.c_[np.array(rows, float), np.full(len(np.array(rows)), np.nan)][:, :3] for rows in (predicted, true)
         )
         guess[:, 2], truth[:, 2] = np.nan_to_num([guess[:, 2] + 0 * truth[:, 2], truth[:, 2]])
-        rotations = ([viewpoint_to_rotation(*angles) for angles in own] for own in (guess, truth))
+        rotations = ([viewpoint_to_rotation(*angles) for angles in rows] for rows in (guess, truth))
         # Rounded, so that an error of exactly a threshold is within it.
         azimuth, elevation, _ = angle_error(guess, truth).round(9).T
         mirrored = angle_error(guess[:, 0], 180 - truth[:, 0]).round(9) <= TOLERANCE
@@ -74,7 +74,7 @@ class Scores:
 
     @classmethod
     def of(cls, errors: Errors) -> "Scores":
-        elevation, geodesic = (own[~np.isnan(own)] for own in (errors.elevation, errors.geodesic))
+        elevation, geodesic = (column[~np.isnan(column)] for column in (errors.elevation, errors.geodesic))
         right, confident = errors.azimuth <= TOLERANCE, not np.isnan(errors.confidence).any()
         bins_apart = (azimuth_bin(errors.predicted, 16) - azimuth_bin(errors.true, 16) + 1) % 16
         return cls(
@@ -96,10 +96,10 @@ class Scores:
     def figures(self) -> dict[str, float]:
         """All that there are, by name."""
         named: dict[str, float | None] = {}
-        for name, own in (("azimuth", self.azimuth), ("elevation", self.elevation)):
-            if own:
-                named[f"{name}, median error (°)"] = own.median
-                named |= {f"{name} within {limit}°": share for limit, share in own.within.items()}
+        for name, scores in (("azimuth", self.azimuth), ("elevation", self.elevation)):
+            if scores:
+                named[f"{name}, median error (°)"] = scores.median
+                named |= {f"{name} within {limit}°": share for limit, share in scores.within.items()}
         if self.geodesic:
             named |= {"MedErr (°)": self.geodesic.median, "Acc π/6": self.geodesic.within[TOLERANCE]}
         named |= {f"mean diagonal, {bins} bins": share for bins, share in self.diagonals.items()}

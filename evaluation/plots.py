@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from evaluation.metrics import CONFIDENCE_BINS, confidence_bins, percentage
 from evaluation.pages import panel
 from evaluation.scoring import Evaluation
-from predict.belief import TOLERANCE
+from predict.estimate.posterior import TOLERANCE
 from viewpoint.geometry.angles import azimuth_bin
 
 Results = Mapping[str, Evaluation]
@@ -20,15 +20,17 @@ WRONG = f"% over {TOLERANCE}° off"
 
 def report_plots(results: Results) -> Iterator[Axes]:
     """Those for which there are labels."""
-    levels = sorted({label.occluded for own in results.values() for label, _ in own.pairs} - {""})[:MOST_LEVELS]
+    levels = sorted({label.occluded for result in results.values() for label, _ in result.pairs} - {""})[:MOST_LEVELS]
     centres = [f"{360 * number // AZIMUTH_BINS}" for number in range(AZIMUTH_BINS)]
     plots = [
         _accuracy(results, "azimuth", 180),
         _accuracy(results, "elevation", 30),
         _accuracy(results, "geodesic", 90),
         _wrong_by(results, "box size", "shorter side (pixels)", SIZE_NAMES, _size_bins),
-        _wrong_by(results, "occlusion", "level, as labelled", levels, lambda own: _places(own, levels)),
-        _wrong_by(results, "true azimuth", "degrees", centres, lambda own: azimuth_bin(own.errors.true, AZIMUTH_BINS)),
+        _wrong_by(results, "occlusion", "level, as labelled", levels, lambda result: _level_numbers(result, levels)),
+        _wrong_by(
+            results, "true azimuth", "degrees", centres, lambda result: azimuth_bin(result.errors.true, AZIMUTH_BINS)
+        ),
         _calibration(results),
     ]
     for axes in plots:
@@ -41,7 +43,7 @@ def _accuracy(results: Results, angle: str, widest: int) -> Axes:
     axes = panel(f"{angle.capitalize()} accuracy", "θ (degrees)", "% within θ")
     limits = np.linspace(0, widest, 361)
     for colour, name, result in _named(results):
-        if len(errors := np.sort((own := getattr(result.errors, angle))[~np.isnan(own)])):
+        if len(errors := np.sort((known := getattr(result.errors, angle))[~np.isnan(known)])):
             axes.plot(limits, 100 * np.searchsorted(errors, limits, "right") / len(errors), colour, label=name)
     axes.set(xlim=(0, widest), ylim=(0, 101), xticks=np.linspace(0, widest, 7))
     return axes
@@ -73,21 +75,21 @@ def _calibration(results: Results) -> Axes:
     axes.plot([0, 100], [0, 100], ":", color="grey")
     for colour, name, result in _named(results):
         if not np.isnan(confidences := result.errors.confidence).any():
-            bins = [own for own in confidence_bins(confidences) == np.arange(CONFIDENCE_BINS)[:, None] if own.any()]
+            bins = [rows for rows in confidence_bins(confidences) == np.arange(CONFIDENCE_BINS)[:, None] if rows.any()]
             points = [
-                (percentage(confidences[own]), percentage(result.errors.azimuth[own] <= TOLERANCE)) for own in bins
+                (percentage(confidences[rows]), percentage(result.errors.azimuth[rows] <= TOLERANCE)) for rows in bins
             ]
             across, up = np.transpose(points)
-            axes.scatter(across, up, [6 + 200 * own.mean() for own in bins], colour, alpha=0.7, label=name)
+            axes.scatter(across, up, [6 + 200 * rows.mean() for rows in bins], colour, alpha=0.7, label=name)
     return axes
 
 
 def _size_bins(result: Evaluation) -> np.ndarray:
-    boxes = (label.box or guess.label.box for label, guess in result.pairs)
+    boxes = (label.detection.box or guess.detection.box for label, guess in result.pairs)
     return np.array([np.searchsorted(SIZE_EDGES, min(box.width, box.height), "right") if box else -1 for box in boxes])
 
 
-def _places(result: Evaluation, levels: list[str]) -> np.ndarray:
+def _level_numbers(result: Evaluation, levels: list[str]) -> np.ndarray:
     return np.array([levels.index(label.occluded) if label.occluded in levels else -1 for label, _ in result.pairs])
 
 

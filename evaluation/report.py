@@ -11,10 +11,9 @@ from evaluation.plots import Results, report_plots
 from evaluation.scoring import Evaluation
 from evaluation.table import figure_cells, to_json
 from predict.draw.close_up import CloseUp
-from predict.model import Model
-from predict.photo import Photo
-from predict.predictor import SHIPPED_MODEL
+from predict.model import SHIPPED_MODEL, Model
 from viewpoint.errors import SvpError
+from viewpoint.formats.photo import read_photo
 
 PAGE, WORST_SHOWN, CASE_SIZE = "report.html", 12, (480, 320)
 
@@ -32,7 +31,9 @@ def write_report(folder: Path, dataset: str, results: Results, models: Mapping[s
         names=list(results),
         figures=figure_cells(results),
         plots=[(axes.get_title(), embedded(axes.figure)) for axes in report_plots(results)],
-        worst={name: list(_worst(own, models.get(name) or Model(SHIPPED_MODEL))) for name, own in results.items()},
+        worst={
+            name: list(_worst(result, models.get(name) or Model(SHIPPED_MODEL))) for name, result in results.items()
+        },
     )
     return folder / PAGE
 
@@ -41,14 +42,11 @@ def _worst(result: Evaluation, model: Model) -> Iterator[tuple[str, str, str]]:
     for row in np.argsort(-result.errors.azimuth, kind="stable")[:WORST_SHOWN]:
         truth, guess = result.pairs[row]
         try:
-            photo = Photo.load(truth.path)
-            close_up = CloseUp.of(photo, photo.checked_box(guess.label.box or truth.box), CASE_SIZE)
+            photo = read_photo(truth.source.path)
+            close_up = CloseUp.of(photo, photo.checked_box(guess.detection.box or truth.detection.box), CASE_SIZE)
         except SvpError:  # a file of answers can be scored without the photos
             continue
-        picture = Image.fromarray(close_up.drawn(model, guess.cad or model.description.cads[0].name, guess.label))
+        picture = Image.fromarray(close_up.drawn(model, guess.cad or model.description.cads[0].name, guess.viewpoint))
         sure = "" if guess.confidence is None else f", confidence {guess.confidence:.2f}"
-        yield (
-            embedded(picture),
-            truth.image,
-            f"answered {guess.label.azimuth:.0f}°, labelled {truth.azimuth:.0f}°{sure}",
-        )
+        caption = f"answered {guess.viewpoint.azimuth:.0f}°, labelled {result.errors.true[row]:.0f}°{sure}"
+        yield embedded(picture), truth.source.name, caption

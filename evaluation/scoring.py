@@ -1,7 +1,7 @@
 """A model's or a file's answers, paired with a dataset's labels."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from evaluation.detection import FALSE, Ranking, average_precisions
-from evaluation.guesses import Guess, guesses_from, read_guesses
+from evaluation.guesses import Guess, guess_of, read_guesses
 from evaluation.intervals import Interval, bootstrap
 from evaluation.metrics import Errors, Scores, percentage
 from evaluation.readers import Dataset
-from predict.batch import Outcome, predict_labels, reported
-from predict.belief import TOLERANCE
-from predict.prediction import Prediction
+from predict.estimate.posterior import TOLERANCE
+from predict.jobs.outcomes import Request, predict_requests, reported, requests_for
 from predict.predictor import Predictor
 from viewpoint.errors import SvpError
-from viewpoint.formats.labels import VEHICLES, Label
+from viewpoint.formats.records import Annotation, Failure, Source
 from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.vehicles import VEHICLE_CLASSES
 from viewpoint.running.terminal import log
 
 # Average precision wants the doubtful detections too.
@@ -29,7 +29,7 @@ MOST_NAMED = 10
 
 @dataclass(frozen=True)
 class Evaluation:
-    pairs: list[tuple[Label, Guess]]
+    pairs: list[tuple[Annotation, Guess]]
     failures: int = 0  # rows that have no answer, and are left out of the scores
     # For detections, from the highest score down: each one's group, and whether it is in `pairs`.
     ranked: list[tuple[str, bool]] = field(default_factory=list)
@@ -41,15 +41,8 @@ class Evaluation:
 
     @cached_property
     def errors(self) -> Errors:
-        true, predicted = (
-            [(own.azimuth, own.elevation, own.tilt) for own in side]
-            for side in zip(*((label, guess.label) for label, guess in self.pairs), strict=True)
-        )
-        return Errors.of(
-            np.array(predicted, float),
-            np.array(true, float),
-            np.array([guess.confidence for _, guess in self.pairs], float),
-        )
+        rows = ((guess.viewpoint, label.viewpoint, guess.confidence) for label, guess in self.pairs)
+        return Errors.of(*(np.array(column, float) for column in zip(*rows, strict=True)))
 
     @cached_property
     def scores(self) -> Scores:
@@ -90,65 +83,60 @@ class Evaluation:
 def evaluate(predictor: Predictor, dataset: Dataset, detect: bool = False) -> Evaluation:
     """On the labelled boxes, or on what the detector finds."""
     if not detect:
-        return score_outcomes(predict_labels(predictor, dataset.labels))
-    from predict.detect import Detector, Finder
+        outcomes = predict_requests(predictor, requests_for([*dataset.labels, *dataset.failures]))
+        guesses = list(map(guess_of, outcomes))
+        pairs = [(label, guess) for label, guess in zip(dataset.labels, guesses, strict=False) if guess]
+        return Evaluation(pairs, guesses.count(None))
+    from predict.detect import Finder
+    from predict.detect.checkpoints import load_detr
 
-    classes = {label.category for label in dataset.labels} - {"", *VEHICLES}
-    finder = Finder(predictor, Detector.load(None, sorted(classes), LEAST_SCORE))
-    outcomes = list(reported(finder.stream(Label(str(path), path) for path in dataset.photos)))
-    unread = {label.path for label, result in outcomes if isinstance(result, SvpError)}
-    readable = replace(dataset, labels=[label for label in dataset.labels if label.path not in unread])
-    return score_detections(guesses_from(outcomes), readable, len(unread))
+    classes = {label.detection.category for label in dataset.labels} - {"", *VEHICLE_CLASSES}
+    finder = Finder(predictor, load_detr(None, sorted(classes), LEAST_SCORE))
+    found = list(reported(finder.stream(Request(Source.at(path)) for path in dataset.photos)))
+    unread = {outcome.source.path for outcome in found if isinstance(outcome, Failure)}
+    readable = replace(dataset, labels=[label for label in dataset.labels if label.source.path not in unread])
+    return score_detections(list(filter(None, map(guess_of, found))), readable, len(unread))
 
 
 def evaluate_file(path: Path | str, dataset: Dataset) -> Evaluation:
     """Rows with a `score` are detections. Others answer the labels: by their boxes, or else in order."""
     guesses = read_guesses(Path(path), dataset)
-    if all(guess.label.score is not None and guess.label.box for guess in guesses):
+    if all(guess.detection.score is not None and guess.detection.box for guess in guesses):
         return score_detections(guesses, dataset)
-    labels = _usable(dataset.labels)
-    ranking = Ranking.of([guess.label for guess in guesses], labels)
+    labels, ranking = dataset.labels, Ranking.of(guesses, dataset.labels)
     answers = {number: guesses[row] for row, number in zip(ranking.detections, ranking.objects, strict=True)}
-    waiting, missing = defaultdict[Path, list[Guess]](list), 0
+    by_photo, missing = defaultdict[Path, list[Guess]](list), []
     for guess in guesses:
-        waiting[guess.label.path].append(guess)
+        by_photo[guess.source.path].append(guess)
     for number, label in enumerate(labels):
-        if (own := waiting[label.path]) and not (label.box and own[0].label.box):
-            answers[number] = own.pop(0)
-        elif number not in answers and (missing := missing + 1) <= MOST_NAMED:
-            log.error("%s", label.complaint(f"{path} has no answer for it"))
+        if (waiting := by_photo[label.source.path]) and not (label.detection.box and waiting[0].detection.box):
+            answers[number] = waiting.pop(0)
+        elif number not in answers:
+            missing.append(Failure(label.source, f"{path} has no answer for it"))
+    for failure in dataset.failures + missing[:MOST_NAMED]:
+        log.error("%s", failure)
     pairs = [(label, answers[number]) for number, label in enumerate(labels) if number in answers]
-    return Evaluation(pairs, len(dataset.labels) - len(pairs))
-
-
-def score_outcomes(outcomes: Iterable[Outcome]) -> Evaluation:
-    answers = [(label, Guess.of(label, view)) if isinstance(view, Prediction) else None for label, view in outcomes]
-    return Evaluation(list(filter(None, answers)), answers.count(None))
+    return Evaluation(pairs, len(dataset.failures) + len(missing))
 
 
 def score_detections(guesses: Sequence[Guess], dataset: Dataset, failures: int = 0) -> Evaluation:
-    labels = _usable(dataset.labels)
-    if boxless := [label for label in labels if not label.box]:
-        raise SvpError(boxless[0].complaint("detections can be scored only against boxes"))
-    ranking = Ranking.of([guess.label for guess in guesses], labels, dataset.ignored)
+    labels = dataset.labels
+    for failure in dataset.failures:
+        log.error("%s", failure)
+    if boxless := [label for label in labels if not label.detection.box]:
+        raise SvpError(str(Failure(boxless[0].source, "detections can be scored only against boxes")))
+    ranking = Ranking.of(guesses, labels, dataset.ignored)
     claims = [(guesses[row], number) for row, number in zip(ranking.detections, ranking.objects.tolist(), strict=True)]
     if not (pairs := [(labels[number], guess) for guess, number in claims if number != FALSE]):
         raise SvpError(f"none of the {len(guesses)} detections overlaps a labelled object by half")
     groups = [_group_of(label) for label in labels]
-    of_photo = {label.path: group for label, group in zip(labels, groups, strict=True)}
+    of_photo = {label.source.path: group for label, group in zip(labels, groups, strict=True)}
     ranked = [
-        (of_photo.get(own.label.path, str(own.label.path)) if n == FALSE else groups[n], n != FALSE)
-        for own, n in claims
+        (of_photo.get(guess.source.path, str(guess.source.path)) if n == FALSE else groups[n], n != FALSE)
+        for guess, n in claims
     ]
-    return Evaluation(pairs, failures + len(dataset.labels) - len(labels), ranked, groups)
+    return Evaluation(pairs, failures + len(dataset.failures), ranked, groups)
 
 
-def _group_of(label: Label) -> str:
-    return label.group or str(label.path)
-
-
-def _usable(labels: Sequence[Label]) -> list[Label]:
-    for label in labels:
-        if label.problem:
-            log.error("%s", label.complaint(label.problem))
-    return [label for label in labels if not label.problem]
+def _group_of(label: Annotation) -> str:
+    return label.group or str(label.source.path)

@@ -23,8 +23,8 @@ def format_table(rows: Mapping[str, Scores]) -> str:
     ]
     for name, row in rows.items():
         trust = "".join(
-            "-".rjust(WIDTH) if own is None else f"{own:6.{n}f}"
-            for own, n in ((row.calibration_error, 3), (row.auroc, 2))
+            "-".rjust(WIDTH) if value is None else f"{value:6.{n}f}"
+            for value, n in ((row.calibration_error, 3), (row.auroc, 2))
         )
         lines.append(line(name, str(row.count), _cells(row.azimuth), _cells(row.elevation), f"{row.flips:.1f}", trust))
     return "\n".join(lines)
@@ -41,17 +41,18 @@ def figure_cells(results: Mapping[str, Evaluation]) -> dict[str, list[tuple[str,
 
     names = dict.fromkeys(name for result in results.values() for name in result.figures)
     counts = [
-        (f"{own.scores.count:,}", f"of {len(own.labelled):,}" if own.labelled else "") for own in results.values()
+        (f"{result.scores.count:,}", f"of {len(result.labelled):,}" if result.labelled else "")
+        for result in results.values()
     ]
-    return {"objects scored": counts} | {name: [cell(own, name) for own in results.values()] for name in names}
+    return {"objects scored": counts} | {name: [cell(result, name) for result in results.values()] for name in names}
 
 
 def format_figures(results: Mapping[str, Evaluation]) -> str:
     """A line for each figure, and a column for each result, with 95% intervals in brackets."""
     width = max(24, *(len(name) + 2 for name in results))
     rows = {
-        name: [f"{value:>6}" + f" ({ends})" * bool(ends) for value, ends in own]
-        for name, own in figure_cells(results).items()
+        name: [f"{value:>6}" + f" ({ends})" * bool(ends) for value, ends in cells]
+        for name, cells in figure_cells(results).items()
     }
     lines = (
         f"{name:<30}" + "".join(cell.ljust(width) for cell in cells)
@@ -62,15 +63,20 @@ def format_figures(results: Mapping[str, Evaluation]) -> str:
 
 def to_json(dataset: str, results: Mapping[str, Evaluation]) -> str:
     described = {
-        name: {"count": own.scores.count, "failures": own.failures, "figures": own.figures, "intervals": own.intervals}
-        for name, own in results.items()
+        name: {
+            "count": result.scores.count,
+            "failures": result.failures,
+            "figures": result.figures,
+            "intervals": result.intervals,
+        }
+        for name, result in results.items()
     }
     return json.dumps({"dataset": dataset, "results": described}, indent=1, ensure_ascii=False)
 
 
 def format_keypoint_table(scores: Mapping[str, KeypointScore]) -> str:
     width = max(map(len, ["keypoint", *scores]))
-    lines = (f"{name:<{width}} {own.count:>7} {own.pck:6.1f} {own.apk:6.1f}" for name, own in scores.items())
+    lines = (f"{name:<{width}} {score.count:>7} {score.pck:6.1f} {score.apk:6.1f}" for name, score in scores.items())
     return "\n".join([f"{'keypoint':<{width}} visible    PCK    APK", *lines])
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from features.recipe import Recipe
-from predict.predictor import DEFAULT_MODEL
+from predict.model import DEFAULT_MODEL
 from render.__main__ import SchedulerOption
 from viewpoint.running.terminal import log, run_command
 

@@ -9,7 +9,7 @@ from features.cache import digest
 from features.encoding import PieceEncoder
 from features.pieces import Piece, sample, split
 from features.reduction import SAMPLE_VIEWS, fit_reduction
-from predict.model import to_bank_space
+from predict.estimate.search import to_bank_space
 from render.shard import Shard
 from viewpoint.geometry.angles import Floats
 from viewpoint.running.workers import Workers

@@ -20,9 +20,9 @@ from features.recipe import Recipe
 from features.reduction import MOST_DIMENSIONS
 from features.synthesis.catalogue import Catalogue
 from features.synthesis.samples import Mix, Synthesiser
-from predict.confidence import Calibration
+from predict.estimate.confidence import Calibration
 from predict.model import LABELS, Cad, Description, Model, store_calibration, write_model
-from predict.predictor import Predictor
+from predict.pipeline import Pipeline
 from render.shard import Shard, panorama_paths, read_shards
 from viewpoint.errors import SvpError
 from viewpoint.geometry.crop import Crop
@@ -71,13 +71,13 @@ def build_model(
             cache["encoder"] = np.frombuffer(export_encoder(backbone, crop(*next(shards[0].pictures([0])))), np.uint8)
         bank = Bank(shards, PieceEncoder(recipe, weights, device, crop, cache), backbone.dimensions, crew)
         firsts = [shard for shard in shards if shard.header.first_view == 0]
-        cads = [Cad(s.header.cad, s.header.settings["distance"], s.header.fingerprint) for s in firsts]
+        cads = [Cad(s.header.cad, s.header.settings["distance"], s.header.fingerprint, "", s.spec) for s in firsts]
         made = identity | {
             "dimensions": backbone.dimensions,
             "renders": shards[0].header.settings,
             "svp": version("svp"),
         }
-        description, labels = Description(crop, backbone.refine, cads, made), _labels(shards, cads)
+        description, labels = Description(crop, "bank", backbone.refine, cads, made), _labels(shards, cads)
         meshes = (shard.mesh() for shard in firsts)
         fitted = "calibration-" + digest(" ".join(bank.cached_names))
         with atomic_path(model, folder) as partial:
@@ -98,7 +98,7 @@ def _calibrate(path: Path, shards: Sequence[Shard]) -> Calibration:
             Catalogue(chosen), model.description.crop, panorama_paths(shards[0].path.parent), TRIAL_MIX
         )
         count = int(np.clip(len(model.labels) // 2, *TRIAL_LIMITS))
-        return fit_calibration(run_trials(Predictor(model), synthesiser, count))
+        return fit_calibration(run_trials(Pipeline(model), synthesiser, count))
 
 
 def _labels(shards: Sequence[Shard], cads: Sequence[Cad]) -> np.ndarray:

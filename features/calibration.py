@@ -5,43 +5,42 @@ from collections.abc import Sequence
 import numpy as np
 
 from features.synthesis.samples import Sample, Synthesiser
-from predict.belief import TOLERANCE, Belief
-from predict.confidence import Calibration, evidence, logistic
-from predict.encoder import Outputs
-from predict.predictor import Predictor
+from predict.encoder import Features
+from predict.estimate.confidence import Calibration, evidence, logistic
+from predict.estimate.posterior import TOLERANCE, Posterior
+from predict.pipeline import Pipeline
 from viewpoint.geometry.angles import Floats, angle_error
 from viewpoint.running.parallel import core_count, map_in_order
 from viewpoint.running.terminal import progress_bar
 
-Trial = tuple[Sample, Belief]
+Trial = tuple[Sample, Posterior]
 SEED = 2**31
 # Pulls the weights towards nothing, so that a few samples that happen to separate cannot give certainty.
 RIDGE = 0.3
 
 
-def run_trials(predictor: Predictor, synthesiser: Synthesiser, count: int) -> list[Trial]:
+def run_trials(pipeline: Pipeline, synthesiser: Synthesiser, count: int) -> list[Trial]:
     """Each sample's own CAD model is left out of the search, unless it is the only one."""
-    encoder, numbers = predictor.encoder(1), {cad.name: n for n, cad in enumerate(predictor.model.description.cads)}
+    category, cads = pipeline.categories.of(""), pipeline.model.description.cads
+    numbers = {cad.name: number for number, cad in enumerate(cads)}
 
-    def encode(index: int) -> tuple[Sample, Outputs]:
+    def encode(index: int) -> tuple[Sample, list[Features]]:
         sample = synthesiser.sample(np.random.default_rng((SEED, index)))
-        return sample, encoder(sample.crop, sample.aspect, predictor.category)
+        return sample, pipeline.encoder([sample.crop], [sample.aspect], category.head)
 
     trials = []
     with progress_bar("Calibrating", count) as advance:
-        for sample, outputs in map_in_order(encode, range(count), core_count()):
-            [scan] = predictor.bank.exhaustive(predictor.queries([outputs]))
-            if not (own := predictor.labels["cad"] == numbers.get(sample.cad)).all():
-                scan.similarities[own] = -2
-            trials.append((sample, predictor.believe(outputs, scan)))
+        for sample, features in map_in_order(encode, range(count), core_count()):
+            [estimate] = pipeline.estimate(features, category, [numbers.get(sample.cad, -1)])
+            trials.append((sample, estimate.posterior))
             advance(1)
     return trials
 
 
 def fit_calibration(trials: Sequence[Trial]) -> Calibration:
-    clues = np.array([evidence(belief) for _, belief in trials])
+    clues = np.array([evidence(posterior) for _, posterior in trials])
     present = np.array([sample.present for sample, _ in trials])
-    right = np.array([angle_error(belief.azimuth, sample.angles[0]) <= TOLERANCE for sample, belief in trials])
+    right = np.array([angle_error(posterior.azimuth, sample.angles[0]) <= TOLERANCE for sample, posterior in trials])
     presence = 0.0, *fit_logistic(clues[:, 1:2], present)
     return Calibration(presence, fit_logistic(clues[present, :2], right[present]))
 

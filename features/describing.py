@@ -12,7 +12,7 @@ from features.cache import Cache, digest
 from features.device import Device
 from features.encoding import weights_digest
 from features.recipe import Recipe
-from predict.model import to_bank_space
+from predict.estimate.search import to_bank_space
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Crop

@@ -14,7 +14,7 @@ from features.device import Device
 from features.pieces import Piece
 from features.recipe import Recipe
 from predict.encoder import EMBEDDING, Encoder
-from predict.model import to_bank_space
+from predict.estimate.search import to_bank_space
 from render.shard import Shard
 from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import Floats
@@ -63,10 +63,10 @@ def _ready_network(job: PieceEncoder) -> Callable[[Shard, Sequence[int]], Floats
             raise SvpError(f"a worker's {name} has other weights than this machine's; name a file with --weights")
         return GpuEncoder(backbone, job.crop, job.projection(), device)
     # On a CPU the exported encoder is far faster than torch, and it is what photos will meet.
-    encoder, reduction = Encoder(job.cache["encoder"].tobytes()), job.projection()
+    encoder, reduction = Encoder(job.cache["encoder"].tobytes(), False), job.projection()
 
     def embed(shard: Shard, rows: Sequence[int]) -> Floats:
-        embeddings = [encoder(job.crop(*view))[EMBEDDING] for view in shard.pictures(rows)]
+        embeddings = [encoder([job.crop(*view)], [1])[0][EMBEDDING] for view in shard.pictures(rows)]
         return np.concatenate([to_bank_space(own[None], reduction) for own in embeddings])
 
     return embed

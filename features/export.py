@@ -23,7 +23,7 @@ def export_encoder(backbone: Backbone, crop: Pixels) -> bytes:
     example = torch.from_numpy(np.stack([crop, crop]))
     with exporting("this backbone"):
         encoder = to_fused_onnx(backbone, {CROPS: example}, [EMBEDDING]).SerializeToString()
-        exported = Encoder(encoder)(crop)[EMBEDDING]
+        exported = Encoder(encoder, False)([crop], [1])[0][EMBEDDING]
     check_agreement(exported, backbone(example[:1])[0].numpy())
     return encoder
 

@@ -1,12 +1,28 @@
 """A model and a picture to a viewpoint. It needs neither torch nor Blender."""
 
-from predict.belief import Mode
-from predict.keypoints import Keypoint
+import viewpoint  # noqa: F401  first, as it turns ONNX Runtime's telemetry off
+from predict.estimate.keypoints import Keypoint
+from predict.estimate.posterior import Mode
+from predict.estimate.search import Match
 from predict.prediction import Prediction, Status
 from predict.predictor import Predictor
-from predict.search import Match
 from viewpoint.errors import SvpError
 from viewpoint.geometry.boxes import Box
-from viewpoint.geometry.lens import Lens
+from viewpoint.geometry.camera import Camera, Lens
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.pose import Pose
 
-__all__ = ["Box", "Keypoint", "Lens", "Match", "Mode", "Prediction", "Predictor", "Status", "SvpError"]
+__all__ = [
+    "Box",
+    "Camera",
+    "Detection",
+    "Keypoint",
+    "Lens",
+    "Match",
+    "Mode",
+    "Pose",
+    "Prediction",
+    "Predictor",
+    "Status",
+    "SvpError",
+]

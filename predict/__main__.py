@@ -1,31 +1,26 @@
 """python -m predict"""
 
-import sys
-from collections.abc import Iterable
 from dataclasses import asdict
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from predict.inputs.clips import find_clips, is_video
-from predict.inputs.lenses import with_lenses
-from predict.inputs.photos import find_photos, read_path_list
-from predict.job import Finding, Job
-from predict.options import (
+from predict.inputs.cameras import with_cameras
+from predict.inputs.sources import find_photos, is_video, read_path_list
+from predict.jobs.job import DetectorSettings, Job, Requests
+from predict.jobs.options import (
     CategoryOption,
     DeviceOption,
     ImagesOption,
     ModelOption,
     RefineOption,
-    load_predictor,
     parse_classes,
 )
 from predict.output.records import Extras
 from predict.output.rows import Format
-from viewpoint.formats.labels import Label
+from predict.predictor import Predictor
 from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
@@ -51,8 +46,8 @@ def predict(
     min_score: Annotated[float | None, found("The least score of a detection.", min=0.05, max=1)] = None,
     fine: Annotated[bool, found("Find smaller vehicles too, more slowly.", "--fine")] = False,
     video: Annotated[bool, found("Take each folder as the frames of a clip.", "--video")] = False,
-    stride: Annotated[int, found("Take every Nth frame.", min=1)] = Finding.stride,
-    fps: Annotated[float, found("The frame rate of a folder of frames.", min=0.01, max=1000)] = Finding.fps,
+    stride: Annotated[int, found("Take every Nth frame.", min=1)] = DetectorSettings.stride,
+    fps: Annotated[float, found("The frame rate of a folder of frames.", min=0.01, max=1000)] = DetectorSettings.fps,
     form: Annotated[
         Format | None, written("By default a table, or as --output ends.", "--format", case_sensitive=False)
     ] = None,
@@ -73,15 +68,17 @@ def predict(
     inputs, kinds = inputs or [], parse_classes(classes)
     form = form or (Format.TABLE if not output else Format.CSV if output.suffix.lower() == ".csv" else Format.JSONL)
     video = video or (bool(inputs) and all(map(is_video, inputs)))
-    finding = Finding(detector, kinds, min_score, fine, main, stride, fps) if detect or main or video else None
+    detecting = (
+        DetectorSettings(detector, kinds, min_score, fine, main, stride, fps) if detect or main or video else None
+    )
     mistakes = {
         "give either images and folders, or --boxes FILE": bool(inputs or listed) == bool(boxes),
-        "--boxes already says where the objects are; leave out --detect, --main and --video": boxes and finding,
+        "--boxes already says where the objects are; leave out --detect, --main and --video": boxes and detecting,
         "give either --focal or --calib": focal is not None and calib,
         "--pitch needs --focal or --calib": pitch is not None and focal is None and not calib,
         "--images is for --boxes": images and not boxes,
-        "--classes needs --detect or --boxes": kinds and not (boxes or finding),
-        "--detector, --min-score and --fine need --detect": (detector or min_score or fine) and not finding,
+        "--classes needs --detect or --boxes": kinds and not (boxes or detecting),
+        "--detector, --min-score and --fine need --detect": (detector or min_score or fine) and not detecting,
         "--stride needs video files or --video": stride > 1 and not video,
         "--main and --format coco are for photos, not video": video and (main or form is Format.COCO),
         "--distribution needs --format csv or jsonl": distribution and form not in {Format.CSV, Format.JSONL},
@@ -91,26 +88,40 @@ def predict(
     for message in filter(mistakes.get, mistakes):
         raise typer.BadParameter(message)
 
-    labels: Iterable[Label]
+    requests: Requests
     if boxes:
         from predict.inputs.boxes import read_boxes
 
-        labels = read_boxes(boxes, images, kinds)
+        requests = read_boxes(boxes, images, kinds)
     else:
-        labels = (find_clips if video else find_photos)(chain(inputs, read_path_list(listed) if listed else ()), draw)
+        requests = find_photos(chain(inputs, read_path_list(listed) if listed else ()), clips=video)
     if headings := focal is not None or calib is not None:
-        labels = with_lenses(labels, focal, calib, pitch or 0)
-    predictor = load_predictor(model, refine, category, device)
-    names = predictor.required_keypoints() if keypoints or form is Format.COCO else []
-    job = Job(predictor, Extras(top, names, distribution, bool(finding), video, headings), finding, draw)
+        requests = with_cameras(requests, focal, calib, pitch or 0)
+    predictor = Predictor.load(model, refine, category, device)
+    names = predictor.pipeline.keypoint_names() if keypoints or form is Format.COCO else []
+    if not (boxes or detecting):
+        predictor.pipeline.categories.of("")  # so that a model that needs one says so once
+    with_categories = bool(detecting) or len(predictor.model.description.categories) > 1
+    job = Job(predictor, Extras(top, names, distribution, with_categories, video, headings), detecting, draw)
     settings = {
         "model": _stamp(predictor.model.path),
         "file of boxes": boxes and _stamp(boxes),
         "format": form,
-        "set of options": [top, names, distribution, video, kinds, focal, calib, pitch, predictor.category, refine],
-        "way of finding objects": finding and asdict(finding),
+        "set of options": [
+            top,
+            names,
+            distribution,
+            video,
+            kinds,
+            focal,
+            calib,
+            pitch,
+            category and category.lower(),
+            refine,
+        ],
+        "way of finding objects": detecting and asdict(detecting),
     }
-    job.write(labels, form, output, settings)
+    job.write(requests, form, output, settings)
     job.raise_failures()
 
 
@@ -119,9 +130,7 @@ def _stamp(path: Path) -> tuple[str, int, int]:
 
 
 def main() -> None:
-    # Typer's checks take longer to import than the model takes to load, and with no options there is nothing to check.
-    plain = len(sys.argv) > 1 and not any(word.startswith("-") for word in sys.argv[1:])
-    run_command(partial(predict, list(map(Path, sys.argv[1:]))) if plain else app, extra="detect")
+    run_command(app, extra="detect")
 
 
 if __name__ == "__main__":

@@ -1,24 +1,35 @@
-"""The model file: an encoder, and a bank of unit rows labelled with viewpoints. docs/formats.md describes it."""
+"""The model file: an encoder, a bank of unit rows labelled with viewpoints, and the name of its estimator."""
 
 import json
+import os
+import zlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import h5py
 import numpy as np
 
-from predict.confidence import Calibration
-from predict.search import FEWEST_INDEXED_ROWS, Index, products
+from predict.encoder import Encoder
+from predict.estimate.confidence import Calibration
 from viewpoint.errors import SvpError
 from viewpoint.formats.hdf5 import FileFormat, read_mesh, write_mesh
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.crop import Crop
-from viewpoint.geometry.objects import Mesh
+from viewpoint.geometry.objects import Mesh, ObjectSpec
+from viewpoint.geometry.vehicles import VEHICLE
 
-FORMAT = FileFormat("svp-model", version=1)
+FORMAT = FileFormat("svp-model", version=2)
+DEFAULT_MODEL, SHIPPED_MODEL = Path("data/models/model.h5"), Path(__file__).with_name("vehicles.h5")
 LABELS = np.dtype([("azimuth", "f4"), ("elevation", "f4"), ("cad", "i4"), ("view", "i4")])
+# Degrees a bin of azimuth, elevation and tilt. Elevation's circle is wider than its range, to keep the poles apart.
+BIN_WIDTHS = (1.0, 0.75, 1.0)
+# A larger array is memory-mapped. A smaller one is read, and so outlasts whatever happens to its file.
+LARGEST_READ = 512_000_000
+CHECKED_ROWS = 256
+EstimatorName = Literal["bank", "head"]
 
 
 @dataclass(frozen=True)
@@ -28,69 +39,90 @@ class Cad:
     name: str
     distance: float  # of the camera that rendered it, in object diagonals
     fingerprint: str  # of its renders
-    category: str = ""
+    category: str
+    spec: ObjectSpec
 
 
 @dataclass(frozen=True)
 class Description:
     crop: Crop
-    refine: bool  # average among close neighbours by default, or answer with plain 1-NN
+    estimator: EstimatorName
+    refine: bool  # by default; otherwise the answer is plain 1-NN
     cads: list[Cad]
     recipe: dict[str, Any]  # how it was made; prediction does not read it
+    heads: list[str] = field(default_factory=list)  # a trained encoder's categories, in the order of its heads
+    bin_widths: tuple[float, ...] = BIN_WIDTHS  # of those heads
     keypoints: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def categories(self) -> list[str]:
-        """In the order of the encoder's tops, and of the bank's rows."""
+        """In the order of the bank's rows."""
         return list(dict.fromkeys(cad.category for cad in self.cads))
 
 
 class Model:
-    """An open model file. The bank is memory-mapped, so opening costs the same at any size."""
+    """An open model file. Raises SvpError if it is missing or damaged."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         # Held open, so that a rebuild that replaces the file does not change this model.
         self._file = FORMAT.open(path)
+        self._stamp = self._stamp_now()
         with FORMAT.reporting_damage(path):
+            self.version = int(self._file.attrs["format_version"])
             stored = json.loads(self._file.attrs["description"])
-            cads = [Cad(**cad) for cad in stored["cads"]]
+            stored = _from_version_1(stored) if self.version == 1 else stored
+            cads = [Cad(**cad | {"spec": ObjectSpec(**cad["spec"])}) for cad in stored["cads"]]
             self.description = Description(**stored | {"crop": Crop(**stored["crop"]), "cads": cads})
             self.calibration = Calibration(**json.loads(self._file.attrs.get("calibration", "{}")))
-            self.labels: np.ndarray = self._mapped("labels")
-            self.reduction: Floats | None = self._mapped("reduction") if "reduction" in self._file else None
-            self.bank, self._encoder = self._mapped("bank"), self._mapped("encoder")
-            self.keypoints: Floats | None = self._mapped("keypoints") if "keypoints" in self._file else None
-            self.index = Index(self._mapped("cells"), self._mapped("centres")) if "cells" in self._file else None
+            self.labels, self.bank, self.onnx = self._read("labels"), self._read("bank"), bytes(self._read("encoder"))
+            self.reduction: Floats | None = self._read("reduction") if "reduction" in self._file else None
+            self.keypoints: Floats | None = self._read("keypoints") if "keypoints" in self._file else None
+            if self.description.estimator not in get_args(EstimatorName):
+                raise ValueError(f"there is no estimator named {self.description.estimator}")
+            lengths = np.linalg.norm(self.bank[:: len(self.bank) // CHECKED_ROWS + 1], axis=1)
+            if len(self.bank) != len(self.labels) or not np.allclose(lengths, 1, atol=0.01):
+                raise ValueError("its bank is not a unit row for each label")
+
+    def __str__(self) -> str:
+        return "the shipped vehicle model" if self.path == SHIPPED_MODEL else str(self.path)
 
     def close(self) -> None:
         self._file.close()
 
-    def category(self, name: str | None) -> tuple[int, slice]:
-        """A category's index and its rows of the bank. It needs no name if it is the only one."""
-        names = [own.lower() for own in self.description.categories]
-        if name is None and len(names) == 1:
-            return 0, slice(None)
-        if not name or name.lower() not in names:
-            advice = f"choose {' or '.join(names)} with --category" if any(names) else "it has none; leave that out"
-            raise SvpError(f"{self.path}: {f'no category is named {name}' if name else 'several categories'}: {advice}")
-        cads = [number for number, cad in enumerate(self.description.cads) if cad.category.lower() == name.lower()]
-        rows = np.flatnonzero(np.isin(self.labels["cad"], cads))
-        return names.index(name.lower()), slice(rows[0], rows[-1] + 1)
-
-    def encoder(self) -> bytes:
-        return self._encoder.tobytes()
+    def encoder(self, device: str = "cpu") -> Encoder:
+        # Version 1 scales int8 inputs by the range of the whole batch, whose crops would then affect each other.
+        return Encoder(self.onnx, bool(self.description.heads), device, self.version > 1, f"{self.path}: its encoder")
 
     def mesh(self, cad: int) -> Mesh:
+        self.check_unchanged()
         with FORMAT.reporting_damage(self.path):
             return read_mesh(self._file[f"meshes/{cad}"])
 
-    def _mapped(self, name: str) -> np.ndarray:
-        return _mapped(self.path, self._file[name])
+    def check_unchanged(self) -> None:
+        """Call it before reading what is still in the file: a mesh, or a mapped bank."""
+        if self._stamp_now() != self._stamp:
+            raise SvpError(f"{self.path}: it was overwritten while in use; load it again")
+
+    def _stamp_now(self) -> tuple[int, int]:
+        status = os.fstat(self._file.id.get_vfd_handle())
+        return status.st_size, status.st_mtime_ns
+
+    def _read(self, name: str) -> np.ndarray:
+        dataset = self._file[name]
+        if dataset.nbytes > LARGEST_READ:
+            return np.memmap(self.path, dataset.dtype, "r", dataset.id.get_offset(), dataset.shape)
+        values = dataset[()]
+        if "crc32" in dataset.attrs and zlib.crc32(values) != dataset.attrs["crc32"]:
+            raise ValueError(f"its {name} is not as it was written")
+        return values
 
 
-def _mapped(path: Path, dataset: h5py.Dataset) -> np.ndarray:
-    return np.asarray(np.memmap(path, dataset.dtype, "r", dataset.id.get_offset(), dataset.shape))
+def find_model(name: str | os.PathLike[str] | None = None) -> Path:
+    """A file, or 'shipped'. By default data/models/model.h5 if it is there, else the shipped vehicle model."""
+    if name is None:
+        return DEFAULT_MODEL if DEFAULT_MODEL.exists() else SHIPPED_MODEL
+    return SHIPPED_MODEL if os.fspath(name) == "shipped" else Path(name)
 
 
 def write_model(
@@ -104,24 +136,21 @@ def write_model(
     keypoints: Floats | None = None,
 ) -> None:
     """`rows` yields the bank in blocks, in the order of `labels`, so it never has to fit in memory."""
+    arrays = {"encoder": np.frombuffer(encoder, np.uint8), "labels": labels}
+    arrays |= {} if reduction is None else {"reduction": reduction.astype(np.float32, "C")}
+    arrays |= {} if keypoints is None else {"keypoints": keypoints.astype(np.float16, "C")}
     with FORMAT.create(path) as file:
         file.attrs["description"] = json.dumps(asdict(description))
-        file["encoder"], file["labels"] = np.frombuffer(encoder, np.uint8), labels
-        if reduction is not None:
-            file["reduction"] = reduction.astype(np.float32)
-        if keypoints is not None:
-            file["keypoints"] = keypoints.astype(np.float16)
+        for name, values in arrays.items():
+            file.create_dataset(name, data=values).attrs["crc32"] = zlib.crc32(values.tobytes())
         for index, mesh in enumerate(meshes):
             write_mesh(file.create_group(f"meshes/{index}"), mesh)
-        written = 0
-        for block in rows:
+        written = checksum = 0
+        for block in (np.ascontiguousarray(block, np.float32) for block in rows):
             bank = file.require_dataset("bank", (len(labels), block.shape[1]), np.float32)
             bank[written : written + len(block)] = block
-            written += len(block)
-        # An unreduced bank is the thesis's, which is searched whole.
-        if reduction is not None and len(description.categories) == 1 and len(labels) >= FEWEST_INDEXED_ROWS:
-            file.flush()
-            file.update(vars(Index.of(_mapped(path, file["bank"]))))
+            written, checksum = written + len(block), zlib.crc32(block.data, checksum)
+        bank.attrs["crc32"] = checksum
 
 
 def store_calibration(path: Path, calibration: Calibration) -> None:
@@ -130,9 +159,9 @@ def store_calibration(path: Path, calibration: Calibration) -> None:
         file.attrs["calibration"] = json.dumps(asdict(calibration))
 
 
-def to_bank_space(embeddings: Floats, reduction: Floats | None) -> Floats:
-    """(N, F) embeddings as unit rows, reduced first if there is a (D, F) reduction."""
-    rows = embeddings.astype(np.float32, copy=False)
-    if reduction is not None:
-        rows = products(rows, reduction)
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    cads = [{"category": "", **cad, "spec": vars(VEHICLE)} for cad in stored["cads"]]
+    if "samples_trained" not in stored["recipe"]:
+        return stored | {"cads": cads, "estimator": "bank"}
+    heads = list(dict.fromkeys(cad["category"] for cad in cads))
+    return stored | {"cads": cads, "estimator": "head", "heads": heads, "bin_widths": (1.0, 0.5, 0.5)}

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from predict.belief import Mode, find_modes
-from predict.keypoints import Keypoint
-from predict.search import Match
-from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
+from predict.estimate.keypoints import Keypoint
+from predict.estimate.posterior import Mode, find_modes
+from predict.estimate.search import Match
+from viewpoint.geometry.angles import Floats, wrapped
 from viewpoint.geometry.boxes import Box
-from viewpoint.geometry.lens import Lens
+from viewpoint.geometry.camera import Camera
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.pose import FLIP_YZ, Pose
 
 
 class Status(StrEnum):
@@ -20,18 +22,40 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Prediction:
-    azimuth: float
-    elevation: float
-    tilt: float | None  # trained models only
+    pose: Pose = field(hash=False)
+    has_tilt: bool  # only a trained encoder tells it
     confidence: float  # the probability that the azimuth is within 30 degrees
     presence: float  # the probability that the box holds a whole object
     elevation_at_edge: bool  # of those rendered, so the true one may lie beyond
-    box: Box
+    category: str  # the model's, if it has any
+    detection: Detection
     image_size: tuple[int, int]
     neighbours: tuple[Match, ...]  # nearest first
-    distribution: Floats = field(repr=False, compare=False)  # (360,), over whole degrees of azimuth
+    distribution: Floats = field(compare=False)  # (360,), over whole degrees of azimuth
     keypoints: dict[str, Keypoint] = field(default_factory=dict, hash=False)  # if they were asked for
-    lens: Lens | None = None
+    camera: Camera | None = None
+    time: float | None = None  # its frame's
+
+    def __repr__(self) -> str:
+        angles = f"azimuth {self.azimuth:.1f}, elevation {self.elevation:.1f}"
+        return f"<Prediction: {self.status}, {angles}, confidence {self.confidence:.2f}>"
+
+    @property
+    def azimuth(self) -> float:
+        return self.pose.angles[0]
+
+    @property
+    def elevation(self) -> float:
+        return self.pose.angles[1]
+
+    @property
+    def tilt(self) -> float | None:
+        return self.pose.angles[2] if self.has_tilt else None
+
+    @property
+    def box(self) -> Box:
+        assert self.detection.box
+        return self.detection.box
 
     @property
     def status(self) -> Status:
@@ -44,13 +68,13 @@ class Prediction:
 
     @property
     def rotation(self) -> Floats:
-        """(3, 3), from the object's frame to the camera's."""
-        return viewpoint_to_rotation(self.azimuth, self.elevation, self.tilt or 0.0)
+        """(3, 3), from the object's frame to that of the camera, which looks down its -z with y up."""
+        return FLIP_YZ @ self.pose.R
 
     @property
     def heading(self) -> float | None:
-        """On the road, if the lens is known."""
-        return self.lens.heading(self.azimuth, self.box, self.image_size) if self.lens else None
+        """The azimuth that it would show if it stood straight ahead: 180 drives directly away. It needs a camera."""
+        return wrapped(self.azimuth + self.camera.bearing(self.pose.ray)) if self.camera else None
 
     @property
     def match(self) -> Match:

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from predict.belief import DEGREES
-from predict.predictor import SHIPPED_MODEL, Predictor
+from predict.estimate.posterior import DEGREES
+from predict.model import SHIPPED_MODEL, Model
+from predict.pipeline import Pipeline
 from render.orientation import Orientation
 from render.settings import OWN_AXES, VEHICLES
 from viewpoint.geometry.angles import angle_error, viewpoint_to_rotation
@@ -52,11 +53,11 @@ def recogniser_path(orient_with: str) -> Path | None:
 
 
 def check_recogniser(path: Path) -> None:
-    Predictor.load(path)
+    Pipeline(Model(path)).categories.of("")
 
 
 def recognise(model: Path, proposals: Sequence[Orientation], probe: Probe) -> Decision:
-    judge = _Judge(Predictor.load(model), probe)
+    judge = _Judge(Pipeline(Model(model)), probe)
     verdicts = {own: judge.verdict(Orientation(), own, FIRST_LOOK) for own in proposals}
     best = max(scores := _scores(verdicts), key=scores.__getitem__)
     # Look again, with the light from above, at what the first look cannot tell apart as well.
@@ -82,8 +83,8 @@ def _odds(score: float) -> float:
 
 
 class _Judge:
-    def __init__(self, predictor: Predictor, probe: Probe) -> None:
-        self._predictor, self._probe = predictor, probe
+    def __init__(self, pipeline: Pipeline, probe: Probe) -> None:
+        self._pipeline, self._probe = pipeline, probe
         self._seen: dict[tuple[Orientation, bytes], tuple[np.ndarray, float]] = {}
 
     def verdict(self, lit: Orientation, supposed: Orientation, azimuths: np.ndarray) -> Verdict:
@@ -95,10 +96,13 @@ class _Judge:
         """The probability of an upright object at each azimuth, and the likeness. Proposals share views."""
         key = lit, np.rint(1000 * viewpoint_to_rotation(azimuth, ELEVATION) @ supposed.matrix).astype(int).tobytes()
         if key not in self._seen:
-            predictor, (picture, box) = self._predictor, self._probe(lit, supposed, azimuth)
-            outputs = predictor.encoder(1)(predictor.model.description.crop(picture, box), box.width / box.height)
-            belief = predictor.believe(outputs, predictor.bank(predictor.queries([outputs]))[0])
-            level = max(abs(belief.elevation - ELEVATION), abs(belief.tilt or 0)) <= LEVEL_TOLERANCE
-            presence, _ = predictor.model.calibration.probabilities(belief)
-            self._seen[key] = belief.distribution * presence * level, belief.objectness if belief.tilt is None else 0
+            pipeline, (picture, box) = self._pipeline, self._probe(lit, supposed, azimuth)
+            features = pipeline.encoder([pipeline.model.description.crop(picture, box)], [box.width / box.height])
+            [(posterior, _)] = pipeline.estimate(features, pipeline.categories.of(""))
+            level = max(abs(posterior.elevation - ELEVATION), abs(posterior.tilt or 0)) <= LEVEL_TOLERANCE
+            presence, _ = pipeline.model.calibration.probabilities(posterior)
+            self._seen[key] = (
+                posterior.distribution * presence * level,
+                posterior.objectness if posterior.tilt is None else 0,
+            )
         return self._seen[key]

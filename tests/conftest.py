@@ -17,7 +17,7 @@ from PIL import Image
 from features.build import build_model
 from features.recipe import Recipe
 from predict import Predictor
-from predict.predictor import SHIPPED_MODEL
+from predict.model import SHIPPED_MODEL
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings

@@ -17,7 +17,7 @@ def kitti_line(box, kind="Car", truncated=0, occluded=0):
 
 
 def write_kitti(root, picture, box):
-    others = [kitti_line((0, 0, 30, 20), *own) for own in (("Car", 0.3), ("Car", 0, 2), ("Van",), ("Pedestrian",))]
+    others = [kitti_line((0, 0, 30, 20), *marks) for marks in (("Car", 0.3), ("Car", 0, 2), ("Van",), ("Pedestrian",))]
     write(root / "training/image_2/000007.png", picture)
     write(root / "training/calib/000007.txt", CALIBRATION)
     write(

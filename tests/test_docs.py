@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from predict.video.frames import writing_video
 from tests.layouts import write, write_epfl, write_kitti, write_pascal
+from viewpoint.formats.video import writing_video
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -132,5 +132,5 @@ def test_the_links_lead_somewhere():
             assert target.is_file(), f"{page.name}: {name}"
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
             assert not anchor or anchor in [
-                re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings
+                re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
             ], f"{page.name}: {name}#{anchor}"

@@ -17,8 +17,7 @@ from features.recipe import Recipe
 from features.training.run import train_model
 from features.training.settings import TrainingSettings
 from predict import Predictor
-from predict.model import Model
-from predict.predictor import SHIPPED_MODEL
+from predict.model import SHIPPED_MODEL, Model
 from predict.runtime import CUDA
 from render.shard import Shard
 from viewpoint.geometry.angles import angle_error

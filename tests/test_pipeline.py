@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from evaluation.readers import read_dataset
-from evaluation.scoring import score_outcomes
+from evaluation.readers import Dataset, read_dataset
+from evaluation.scoring import evaluate
 from predict import Predictor
-from predict.batch import predict_labels
 from render.job import render_folder
 from render.settings import Engine, RenderSettings
 from viewpoint.geometry.angles import angle_error
@@ -40,7 +39,7 @@ def test_path_traced_colour_views_off_the_grid_are_recognised(default_model, car
 @pytest.mark.parametrize(("dataset", "step"), [("stanford", 25), ("kitti-visible", 4)])
 def test_two_generated_cars_already_answer_for_real_photos(default_model, assets, dataset, step):
     labels = read_dataset(assets / "photos" / dataset).labels[::step]
-    result = score_outcomes(predict_labels(Predictor.load(default_model), labels))
+    result = evaluate(Predictor.load(default_model), Dataset(dataset, labels))
     assert result.failures == 0
     assert result.scores.azimuth.within[30] > 85
     assert result.scores.azimuth.median < 8

@@ -6,6 +6,7 @@ import pytest
 
 from predict import Predictor
 from render.shard import Shard
+from viewpoint.geometry.angles import angle_error
 
 VERSIONS = sorted((Path(__file__).parent / "released").iterdir())
 
@@ -14,8 +15,7 @@ VERSIONS = sorted((Path(__file__).parent / "released").iterdir())
 def test_stored_renders_and_models_still_work(folder):
     shard, predictor = Shard.open(folder / "renders.h5"), Predictor.load(folder / "model.h5")
     views = [predictor.predict(*view) for view in shard.pictures([0, 1])]
-    assert (
-        [[view.azimuth, view.elevation] for view in views] == shard.read("viewpoints").tolist() == [[0, 10], [180, 10]]
-    )
+    assert shard.read("viewpoints").tolist() == [[0, 10], [180, 10]]
+    assert angle_error([(view.azimuth, view.elevation) for view in views], shard.read("viewpoints")).max() < 1e-6
     assert shard.read("projections").shape == (2, 3, 4)
     assert len(predictor.model.mesh(0).faces) == len(shard.mesh().faces) == 960

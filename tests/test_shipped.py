@@ -10,11 +10,10 @@ import pytest
 from PIL import Image
 
 from evaluation.keypoints import evaluate_keypoints, read_keypoint_labels
-from evaluation.readers import read_dataset
-from evaluation.scoring import score_outcomes
+from evaluation.readers import Dataset, read_dataset
+from evaluation.scoring import evaluate
 from predict import Predictor, Status
-from predict.batch import predict_labels
-from predict.predictor import SHIPPED_MODEL
+from predict.model import SHIPPED_MODEL
 from render.cars.design import STYLES
 from viewpoint.geometry.angles import viewpoint_to_rotation
 from viewpoint.geometry.vehicles import CAR_KEYPOINTS
@@ -91,7 +90,7 @@ def test_exported_keypoints_score_perfectly_against_themselves(folder, command):
     [("stanford", 5, 4.2, 98), ("kitti-visible", 1, 2, 97), ("kitti-occluded", 1, 5, 87)],
 )
 def test_real_photos(shipped, assets, dataset, step, median, within_30):
-    scores = score_outcomes(predict_labels(shipped, read_dataset(assets / "photos" / dataset).labels[::step])).scores
+    scores = evaluate(shipped, Dataset(dataset, read_dataset(assets / "photos" / dataset).labels[::step])).scores
     assert scores.azimuth.median <= median
     assert scores.azimuth.within[30] >= within_30
     assert scores.calibration_error <= 0.08

@@ -1,8 +1,21 @@
 """The one exception that commands report without a traceback."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
 
 class SvpError(Exception):
     """Something the user can put right. The message names the file and the cause."""
+
+
+def attempt(work: Callable[..., Result], *arguments: Any) -> Result | SvpError:
+    """The result or the error, so that one bad item does not end a batch."""
+    try:
+        return work(*arguments)
+    except SvpError as error:
+        return error
 
 
 def cause_of(error: BaseException) -> str:

@@ -17,8 +17,8 @@ from benchmarks.speed import Row, baselines
 from benchmarks.timing import median_seconds, timed
 from predict import Predictor
 from predict.detect import Finder
-from predict.detect.detector import DEFAULT_DETECTOR
-from predict.predictor import SHIPPED_MODEL
+from predict.detect.checkpoints import DEFAULT_DETECTOR
+from predict.model import SHIPPED_MODEL
 
 COMMAND = (sys.executable, "-m", "predict", "--model", "shipped")
 FOLDER_SIZE, BASELINE_CROPS = 5000, 192

@@ -32,7 +32,7 @@ def rendering(assets: Path) -> Iterator[Row]:
         "rendering, a view",
         baseline,
         run.seconds / views,
-        f"{views:,} views in {run}, {megabytes(*(own.path for own in shards))}",
+        f"{views:,} views in {run}, {megabytes(*(shard.path for shard in shards))}",
     )
 
 

@@ -14,8 +14,8 @@ from benchmarks.timing import median_seconds
 from evaluation.metrics import score
 from evaluation.readers import read_dataset
 from predict import Predictor
+from predict.estimate.search import Index, Search
 from predict.model import to_bank_space
-from predict.search import Index, Search
 
 # Copies of a row differ about as much as neighbouring views do.
 JITTER = 0.012

@@ -11,10 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from viewpoint.errors import SvpError
-from viewpoint.running.atomic import atomic_path
+from viewpoint.running.outputs import Outputs
 
-SIGNATURE = '<meta name="generator" content="SVP">'
 PANEL = (4.4, 3.3)  # inches
 
 matplotlib.rcParams.update(
@@ -46,17 +44,15 @@ def embedded(picture: Any) -> str:
 
 
 def check_page(path: Path) -> None:
-    """Raise SvpError if writing the page, and its JSON, would replace files that are not ours."""
+    """Raise SvpError if the page, or its JSON, could not be written."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    if not (path.exists() and SIGNATURE.encode() in path.read_bytes()):
-        for taken in filter(Path.exists, (path, path.with_suffix(".json"))):
-            raise SvpError(f"{taken}: SVP did not write it, and will not replace it; name another folder")
+    for target in (path, path.with_suffix(".json")):
+        Outputs(path.parent).check(target)
 
 
 def write_page(path: Path, json: str, **values: Any) -> None:
     """From the template of the same name."""
-    check_page(path)
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
     for target, text in ((path, templates.get_template(path.name).render(values)), (path.with_suffix(".json"), json)):
-        with atomic_path(target) as partial:
+        with Outputs(path.parent).writing(target) as partial:
             partial.write_text(text, "utf-8", "backslashreplace")

@@ -8,7 +8,9 @@ from evaluation.readers import epfl, kitti, pascal
 from evaluation.readers.dataset import Dataset, Subset
 from viewpoint.errors import SvpError
 from viewpoint.formats.kitti import DONT_CARE
-from viewpoint.formats.labels import VEHICLES, Label, read_labels
+from viewpoint.formats.labels import read_labels
+from viewpoint.formats.records import Annotation
+from viewpoint.geometry.vehicles import VEHICLE_CLASSES
 from viewpoint.running.terminal import log
 
 __all__ = ["Dataset", "Subset", "read_dataset"]
@@ -32,22 +34,24 @@ def read_dataset(
         raise SvpError(f"{path}: holds no labels.csv, and is not laid out as KITTI, PASCAL3D+ or EPFL cars")
     else:
         file = path / "labels.csv" if path.is_dir() else path
-        dataset = Dataset(file.resolve().parent.name, read_labels(file, with_angles=True))
+        dataset = Dataset.of(file.resolve().parent.name, read_labels(file))
     return _filtered(dataset, path, subset or Subset.ALL, wanted)
 
 
 def _filtered(dataset: Dataset, path: Path, subset: Subset, classes: list[str]) -> Dataset:
-    def counts(label: Label) -> bool:
-        of_class = not classes or label.category in classes
-        return bool(label.problem) or (of_class and subset.holds(label) and label.azimuth is not None)
+    def counts(label: Annotation) -> bool:
+        of_class = not classes or label.detection.category in classes
+        return of_class and subset.holds(label) and label.viewpoint is not None
 
-    if not (kept := list(filter(counts, dataset.labels))):
+    if not (kept := list(filter(counts, dataset.labels))) and not dataset.failures:
         raise SvpError(f"{path}: none of its {len(dataset.labels)} objects is chosen; see --subset and --classes")
     if len(kept) < len(dataset.labels):
         log.info(
             "%s: scoring %d objects (%s; %s)", dataset.name, len(kept), ", ".join(classes) or "every class", subset
         )
-    alike = {DONT_CARE, *classes, *(VEHICLES if set(classes) & set(VEHICLES) else ())}
-    others = [label for label in dataset.labels if not counts(label) and (not classes or label.category in alike)]
-    photos = dataset.photos or list(dict.fromkeys(label.path for label in dataset.labels))
+    alike = {DONT_CARE, *classes, *(VEHICLE_CLASSES if set(classes) & set(VEHICLE_CLASSES) else ())}
+    others = [
+        label for label in dataset.labels if not counts(label) and (not classes or label.detection.category in alike)
+    ]
+    photos = dataset.photos or list(dict.fromkeys(label.source.path for label in dataset.labels))
     return replace(dataset, labels=kept, ignored=dataset.ignored + others, photos=photos)

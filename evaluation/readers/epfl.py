@@ -5,9 +5,11 @@ from pathlib import Path
 
 from evaluation.readers.dataset import Dataset
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Annotation, Source
 from viewpoint.formats.table import read_words
 from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.pose import Viewpoint
 
 INDEX = "tripod-seq.txt"
 SPLITS = {"all": slice(None), "train": slice(10), "test": slice(10, None)}
@@ -27,7 +29,7 @@ def read(root: Path, split: str | None) -> Dataset:
         raise SvpError(f"{root / INDEX}: it does not fit times.txt and the box files: {cause_of(error)}") from error
 
 
-def _labels(root: Path, split: slice) -> Iterator[Label]:
+def _labels(root: Path, split: slice) -> Iterator[Annotation]:
     _, counts, [image_pattern], [box_pattern], full_turns, fronts, senses = _lines(root / INDEX)[:7]
     all_times = _lines(root / "times.txt")
     for car in range(len(counts))[split]:
@@ -38,8 +40,8 @@ def _labels(root: Path, split: slice) -> Iterator[Label]:
         for frame in range(int(counts[car])):
             (x, y, width, height), image = map(float, boxes[frame]), image_pattern % (car + 1, frame + 1)
             box, azimuth = Box(x, y, x + width, y + height), rate * (times[frame] - front) % 360
-            place = f"{box_file}, line {frame + 1}"
-            yield Label(image, root / image, box, azimuth, place=place, category="car", group=str(car + 1))
+            source = Source(image, root / image, f"{box_file}, line {frame + 1}")
+            yield Annotation(source, Detection(box, "car"), Viewpoint(azimuth), group=str(car + 1))
 
 
 def _lines(path: Path) -> list[list[str]]:

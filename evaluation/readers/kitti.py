@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from evaluation.readers.dataset import Dataset
-from predict.inputs.boxes import read_objects
+from viewpoint.formats.box_files import read_objects
 from viewpoint.formats.kitti import FOLDERS
 
 
@@ -13,10 +13,8 @@ def find_labels(path: Path) -> Path | None:
         return None
     if {path.resolve().name, path.resolve().parent.name} & set(FOLDERS):
         return path
-    return next(
-        (own for parent in (path, path / "training") for name in FOLDERS if (own := parent / name).is_dir()), None
-    )
+    return next(filter(Path.is_dir, (parent / name for parent in (path, path / "training") for name in FOLDERS)), None)
 
 
 def read(labels: Path) -> Dataset:
-    return Dataset("KITTI tracking" if "label_02" in labels.resolve().parts else "KITTI", read_objects(labels))
+    return Dataset.of("KITTI tracking" if "label_02" in labels.resolve().parts else "KITTI", read_objects(labels))

@@ -1,18 +1,21 @@
 """PASCAL3D+ (Xiang et al. 2014): a .mat record for each photo, from PASCAL VOC 2012 or from ImageNet."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from evaluation.readers.dataset import Dataset
-from predict.inputs.photos import picture_finder
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.formats.labels import VEHICLES, Label
+from viewpoint.formats.photo import picture_finder
+from viewpoint.formats.records import Annotation, Failure, Source
 from viewpoint.formats.table import read_words
 from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.pose import Viewpoint
+from viewpoint.geometry.vehicles import VEHICLE_CLASSES
 from viewpoint.running.terminal import log
 
 VOC = Path("PASCAL/VOCdevkit/VOC2012")
@@ -39,44 +42,47 @@ def read(root: Path, split: str | None, classes: Sequence[str]) -> Dataset:
         log.warning("%s is missing, so every record in %s is scored", listing, folder)
         names, chosen = {path.stem for path in records}, folder
     find = picture_finder(root / "Images" / folder)
-    objects = [own for path in records if path.stem in names for own in _objects(path, find(path.stem))]
-    counted = [label for label, hard in objects if label.problem or (label.category == kind and not hard)]
-    alike = VEHICLES if kind in VEHICLES else (kind,)
-    ignored = [label for label, hard in objects if label.category in alike and (hard or label.category != kind)]
+    rows = [row for path in records if path.stem in names for row in _objects(path, find(path.stem))]
+    objects = [row for row in rows if not isinstance(row, Failure)]
+    counted = [label for label, hard in objects if label.detection.category == kind and not hard]
+    alike = VEHICLE_CLASSES if kind in VEHICLE_CLASSES else (kind,)
+    ignored = [
+        label
+        for label, hard in objects
+        if label.detection.category in alike and (hard or label.detection.category != kind)
+    ]
     # A detector is also scored on the photos that show no such object, which only VOC's own folder has.
-    places = ((find(name), root / VOC / f"JPEGImages/{name}.jpg") for name in sorted(names))
-    photos = [found[0] for own in places if (found := list(filter(Path.exists, own)))]
-    return Dataset(f"PASCAL3D+ {kind}, {chosen}", counted, ignored, photos)
+    paths = (filter(Path.exists, (find(name), root / VOC / f"JPEGImages/{name}.jpg")) for name in sorted(names))
+    photos, failures = (
+        [path for found in paths for path in islice(found, 1)],
+        [row for row in rows if isinstance(row, Failure)],
+    )
+    return Dataset(f"PASCAL3D+ {kind}, {chosen}", counted, ignored, photos, failures)
 
 
-def _objects(path: Path, picture: Path) -> Iterator[tuple[Label, bool]]:
+def _objects(path: Path, picture: Path) -> list[tuple[Annotation, bool] | Failure]:
     """Each with whether it is marked difficult."""
     from scipy.io import loadmat
 
-    photo = Label(picture.name, picture, place=str(path), group=path.stem)
+    source = Source(picture.name, picture, str(path))
     try:
-        entries = loadmat(path, simplify_cells=True)["record"]["objects"]
-        objects = [(_label(photo, own), bool(_number(own, "difficult"))) for own in np.atleast_1d(entries)]
+        entries = np.atleast_1d(loadmat(path, simplify_cells=True)["record"]["objects"])
+        return [(_annotation(source, entry), bool(_number(entry, "difficult"))) for entry in entries]
     except Exception as error:  # SciPy fails in many ways on a damaged file
-        cause = f"{error} is missing" if isinstance(error, KeyError) else cause_of(error)
-        objects = [(replace(photo, problem=f"not a PASCAL3D+ record: {cause}"), False)]
-    return iter(objects)
+        return [Failure(source, f"not a PASCAL3D+ record: {cause_of(error)}")]
 
 
-def _label(photo: Label, entry: dict[str, Any]) -> Label:
-    (x1, y1, x2, y2), view = map(float, entry["bbox"]), entry.get("viewpoint")
-    label = replace(
-        photo,
-        box=Box(x1 - 1, y1 - 1, x2, y2),  # it counts pixels from 1, and includes both ends
-        category=str(entry["class"]).lower(),
-        occluded=f"{_number(entry, 'occluded') or 0:g}",
-        truncated=bool(_number(entry, "truncated")),
+def _annotation(source: Source, entry: dict[str, Any]) -> Annotation:
+    (x1, y1, x2, y2), view, viewpoint = map(float, entry["bbox"]), entry.get("viewpoint"), None
+    if isinstance(view, dict):
+        fitted = "" if _number(view, "distance") else "_coarse"
+        azimuth, elevation = (_number(view, name + fitted) for name in ("azimuth", "elevation"))
+        viewpoint = None if azimuth is None else Viewpoint(azimuth % 360, elevation, _number(view, "theta"))
+    box = Box(x1 - 1, y1 - 1, x2, y2)  # it counts pixels from 1, and includes both ends
+    occluded, truncated = f"{_number(entry, 'occluded') or 0:g}", bool(_number(entry, "truncated"))
+    return Annotation(
+        source, Detection(box, str(entry["class"]).lower()), viewpoint, occluded, truncated, source.path.stem
     )
-    if not isinstance(view, dict):
-        return label
-    fitted = "" if _number(view, "distance") else "_coarse"
-    azimuth, elevation = (_number(view, name + fitted) for name in ("azimuth", "elevation"))
-    return replace(label, azimuth=azimuth and azimuth % 360, elevation=elevation, tilt=_number(view, "theta"))
 
 
 def _number(fields: dict[str, Any], name: str) -> float | None:

@@ -8,7 +8,8 @@ import typer
 
 from features.__main__ import DeviceOption, WeightsOption
 from features.recipe import Recipe
-from predict.options import CategoryOption, ModelOption, load_predictor
+from predict.jobs.options import CategoryOption, ModelOption
+from predict.predictor import Predictor
 from render.settings import VEHICLES, RenderSettings, parse_elevations
 from viewpoint.errors import SvpError
 from viewpoint.running.terminal import log, run_command
@@ -40,14 +41,14 @@ def studies(
     from evaluation.studies.run import PAGE, run_studies
 
     grid = RenderSettings(azimuth_step, parse_elevations(elevations), orient_with=orient_with)
-    network, predictor = Recipe(backbone, "fc7", weights=weights), load_predictor(model, category=category)
-    findings, failures = run_studies(cad, photos, output, grid, network, predictor, most, device)
-    for finding in findings:
-        print(f"{finding.title}: {finding.measure}, by {finding.across}")
-        width = max((len(str(step)) for step in (*finding.steps, "100.0")), default=0) + 2
-        print(" " * 14 + "".join(str(step).rjust(width) for step in finding.steps))
-        for method, values in finding.rows.items():
-            print(f"  {method:<12}" + "".join(("-" if own is None else f"{own:.1f}").rjust(width) for own in values))
+    network, predictor = Recipe(backbone, "fc7", weights=weights), Predictor.load(model, category=category)
+    results, failures = run_studies(cad, photos, output, grid, network, predictor, most, device)
+    for study in results:
+        print(f"{study.title}: {study.measure}, by {study.across}")
+        width = max((len(str(step)) for step in (*study.steps, "100.0")), default=0) + 2
+        print(" " * 14 + "".join(str(step).rjust(width) for step in study.steps))
+        for method, values in study.rows.items():
+            print(f"  {method:<12}" + "".join(("-" if at is None else f"{at:.1f}").rjust(width) for at in values))
     log.info("See %s", output / PAGE)
     if failures:
         raise SvpError(f"{failures} CAD files and photos were left out")

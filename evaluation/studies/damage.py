@@ -16,9 +16,12 @@ def shrunk(photo: Boxed, side: float, rng: np.random.Generator) -> Boxed:
 
 
 def misboxed(photo: Boxed, percent: float, rng: np.random.Generator) -> Boxed:
-    """Each edge moved by up to that much of the box."""
-    picture, box = photo
-    return picture, Box(*(box + rng.uniform(-percent, percent, 4) / 100 * ([box.width, box.height] * 2)).tolist())
+    return photo[0], moved_box(photo[1], percent, rng)
+
+
+def moved_box(box: Box, percent: float, rng: np.random.Generator) -> Box:
+    """Each edge by up to that much of the box."""
+    return Box(*(box + rng.uniform(-percent, percent, 4) / 100 * ([box.width, box.height] * 2)).tolist())
 
 
 def occluded(photo: Boxed, percent: float, rng: np.random.Generator) -> Boxed:

@@ -9,8 +9,8 @@ import numpy as np
 
 from features.synthesis.catalogue import View
 from features.synthesis.textures import Size, blend, dull_colour, grain, leaves, noise, polygon, shaded, tinted
-from predict.photo import Photo
 from viewpoint.errors import SvpError
+from viewpoint.formats.photo import read_photo
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.crop import Pixels
 from viewpoint.geometry.framing import project
@@ -91,7 +91,7 @@ def _street(size: Size, rng: np.random.Generator) -> Floats:
 @lru_cache(256)
 def _load(path: Path) -> Pixels:
     try:
-        picture = Photo.load(path).picture.convert("RGB")
+        picture = read_photo(path).picture.convert("RGB")
     except SvpError as error:
         raise SvpError(f"{path}: {error}") from error
     picture.thumbnail(LARGEST_PHOTO)

@@ -13,8 +13,8 @@ from features.synthesis.catalogue import Catalogue
 from features.synthesis.framing import close_up_box, object_box, rolled, sample_tilt
 from features.synthesis.optics import photograph
 from features.synthesis.scene import Scene, Stagehand
-from predict.photo import Photo
-from viewpoint.formats.labels import Label
+from viewpoint.formats.photo import read_photo
+from viewpoint.formats.records import Annotation
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Crop, Pixels
@@ -87,13 +87,13 @@ class Synthesiser:
         angles = np.array([view.azimuth, view.elevation, tilt])
         return Sample(crop, _aspect(box, rng), True, angles, *self._marks(scene, box), view.cad)
 
-    def from_photo(self, label: Label, rng: np.random.Generator) -> Sample:
+    def from_photo(self, label: Annotation, rng: np.random.Generator) -> Sample:
         """A labelled real photo, mirrored, reframed and exposed anew."""
-        photo = Photo.load(label.path)
-        box = photo.checked_box(label.box)
+        photo = read_photo(label.source.path)
+        box = photo.checked_box(label.detection.box)
         box = Box(*(box + rng.normal(0, 0.03, 4) * ([box.width, box.height] * 2)))
         crop = photograph(self._crop(photo.picture, box) * np.float32(1 / 255), 1, rng)
-        angles = np.array([label.azimuth, label.elevation, None], float)
+        angles = np.array(label.viewpoint, float)
         if rng.random() < 0.5:
             crop, angles[0] = crop[:, ::-1].copy(), -angles[0] % 360
         mask = np.full((MASK_SIZE, MASK_SIZE), np.nan, np.float32)

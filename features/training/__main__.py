@@ -7,7 +7,7 @@ import typer
 
 from features.__main__ import DeviceOption, ModelArgument, WeightsOption
 from features.training.settings import DEFAULT_MINUTES, Ingredient, TrainingSettings
-from predict.predictor import DEFAULT_MODEL, SHIPPED_MODEL
+from predict.model import DEFAULT_MODEL, SHIPPED_MODEL
 from viewpoint.running.terminal import log, run_command
 
 app = typer.Typer(add_completion=False)

@@ -9,7 +9,8 @@ from features.synthesis.catalogue import Catalogue
 from features.training.split import Split
 from features.training.top import EMBEDDING as VIEW_WIDTH
 from predict.encoder import EMBEDDING, Encoder
-from predict.model import LABELS, Cad, to_bank_space
+from predict.estimate.search import to_bank_space
+from predict.model import LABELS, Cad
 from render.shard import Shard
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.crop import Crop
@@ -43,7 +44,7 @@ class TrainedBank:
             shard, row = catalogues[category].place(index)
             [(picture, box)] = shard.pictures([row])
             window, pixels = crop.window(box), catalogues[category].keypoints[index, :, :2]
-            embedding = encoder(crop(picture, box), box.width / box.height, category)[EMBEDDING]
+            embedding = encoder([crop(picture, box)], [box.width / box.height], category)[0][EMBEDDING]
             advance(1)
             return embedding, (pixels - window[:2]) / (window.width, window.height)
 
@@ -54,7 +55,8 @@ class TrainedBank:
         for number, (category, index) in enumerate(chosen):
             shard, row = catalogues[category].place(index)
             header = shard.header
-            shards[Cad(header.cad, header.settings["distance"], header.fingerprint, splits[category].category)] = shard
+            name = splits[category].category
+            shards[Cad(header.cad, header.settings["distance"], header.fingerprint, name, shard.spec)] = shard
             labels[number] = *catalogues[category].viewpoints[index], len(shards) - 1, header.first_view + row
         reduction = _reduction(embeddings, labels["cad"])
         return cls(list(shards), list(shards.values()), labels, reduction, to_bank_space(embeddings, reduction), places)

@@ -4,7 +4,8 @@ import torch
 from torch.nn import functional
 
 from features.synthesis.samples import Sample
-from predict.encoder import BIN_WIDTHS, BINS
+from predict.estimate.posterior import BINS
+from predict.model import BIN_WIDTHS
 
 # Render for CNN's soft targets fall by e every so many degrees, out to a limit: azimuth, elevation, tilt.
 SPREADS, REACHES = (3.0, 2.0, 2.0), (15.0, 6.0, 6.0)

@@ -25,7 +25,7 @@ from features.training.validation import Validation, validate
 from features.training.weights import export_network
 from predict.encoder import Encoder
 from predict.model import Description, Model, store_calibration, write_model
-from predict.predictor import Predictor
+from predict.pipeline import Pipeline
 from render.shard import Shard, panorama_paths, read_shards
 from viewpoint.errors import SvpError
 from viewpoint.geometry.crop import Crop
@@ -88,7 +88,7 @@ def train_model(
 
         log.info("Exporting the encoder")
         encoder = export_network(network, Stream(examiners, [settings.seed])[0][0])
-        bank = TrainedBank.encode(splits, Encoder(encoder), crop, keypoints)
+        bank = TrainedBank.encode(splits, Encoder(encoder, True, batched=False), crop, keypoints)
         made = _portable(settings) | {
             "backbone": recipe.backbone,
             "size": crop.size,
@@ -98,14 +98,15 @@ def train_model(
             "renders": shards[0].header.settings,
             "svp": version("svp"),
         }
-        description, meshes = Description(crop, True, bank.cads, made, keypoints), map(Shard.mesh, bank.shards)
+        heads, meshes = [split.category for split in splits], map(Shard.mesh, bank.shards)
+        description = Description(crop, "head", True, bank.cads, made, heads, keypoints=keypoints)
         count = min(max(trainer.samples // TRAINED_TO_ONE_TRIAL, TRIAL_LIMITS[0]), TRIAL_LIMITS[1])
         with atomic_path(model, folder) as partial:
             places = bank.keypoints if keypoints else None
             write_model(partial, description, encoder, bank.reduction, bank.labels, [bank.rows], meshes, places)
             with closing(Model(partial)) as saved:
                 trials = {
-                    split.category: run_trials(Predictor(saved, category=split.category or None), examiner, count)
+                    split.category: run_trials(Pipeline(saved, category=split.category or None), examiner, count)
                     for split, examiner in zip(splits, examiners, strict=True)
                 }
             store_calibration(partial, fit_calibration([trial for own in trials.values() for trial in own]))

@@ -21,7 +21,7 @@ def starting_network(settings: TrainingSettings, categories: list[str], keypoint
         recipe = Recipe(settings.backbone.lower(), weights=settings.weights, size=settings.size)
         return Network(load_backbone(recipe), len(categories), len(keypoints)), recipe
     with closing(Model(settings.start)) as model:
-        description, encoder = model.description, model.encoder()
+        description, encoder = model.description, model.onnx
     try:
         parameters = stored_parameters(encoder)
     except Exception as error:  # protobuf's errors have no narrower base

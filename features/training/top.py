@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from predict.encoder import BINS
+from predict.estimate.posterior import BINS
 
 WIDTH, EMBEDDING = 320, 96
 PLACE_WIDTH, MAP_WIDTH = 12, 96

@@ -41,7 +41,7 @@ def export_network(network: Network, sample: Sample) -> bytes:
         places = _place_parameters(model, network)
         _halve_floats(model)
         helper.set_model_props(model, {WEIGHTS: json.dumps(places)})
-        exported = Encoder(encoder := model.SerializeToString())(sample.crop, sample.aspect)
+        [exported] = Encoder(encoder := model.SerializeToString(), True)([sample.crop], [sample.aspect])
     check_agreement(exported[EMBEDDING], original[EMBEDDING][0, 0].numpy())
     return encoder
 

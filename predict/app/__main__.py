@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from predict.options import CategoryOption, ModelOption, load_predictor
+from predict.jobs.options import CategoryOption, ModelOption
+from predict.predictor import Predictor
 from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
@@ -21,7 +22,7 @@ def page(
     """Serve a page, to this computer alone, for looking at predictions and labelling photos."""
     from predict.app.server import serve
 
-    serve(load_predictor(model, category=category), photos, port)
+    serve(Predictor.load(model, category=category), photos, port)
 
 
 def main() -> None:

@@ -6,22 +6,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from predict.app.label_file import LabelFile
-from predict.inputs.photos import find_photos
+from predict.inputs.sources import find_photos
 from predict.prediction import Prediction, Status
 from predict.predictor import Predictor
 from viewpoint.errors import SvpError
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Annotation, Failure, Source
 from viewpoint.geometry.boxes import overlaps
+from viewpoint.geometry.pose import Viewpoint
 
 # A found box that overlaps a saved one by more than this is that object.
 SAME_OBJECT = 0.4
+Rows = defaultdict[Path, list[Annotation | Failure]]
 
 
 @dataclass
 class Item:
-    label: Label  # what the sliders start from
+    label: Annotation  # what the sliders start from
     cad: str
-    saved: Label | None  # its row
+    saved: Annotation | Failure | None  # its row
 
 
 class Labelling:
@@ -30,14 +32,12 @@ class Labelling:
         if not folder.is_dir():
             raise SvpError(f"{folder}: no such folder")
         self.folder, self.file, self._predictor, self._look = folder, LabelFile(folder), predictor, look
-        self.photos = [label.path for label in find_photos([folder]) if not label.problem]
+        self.photos = [item.source.path for item in find_photos([folder]) if not isinstance(item, Failure)]
         self.items, self.photo_at, self.item_at = list[Item](), 0, 0
         self.unreadable: dict[Path, str] = {}
         rows = self._rows()
-        last = max(
-            (n for n, path in enumerate(self.photos) if any(own.confirmed is not None for own in rows[path])), default=0
-        )
-        if not (self._open(last, 1) or self._open(last - 1, -1)):
+        last = max((n for n, path in enumerate(self.photos) if any(map(_is_from_the_page, rows[path]))), default=0)
+        if not (self._open(last, 1, rows) or self._open(last - 1, -1, rows)):
             raise SvpError(f"{folder}: there are no pictures here that can be read")
         waiting = [n for n, item in enumerate(self.items) if item.label.confirmed is None]
         self.item_at = waiting[0] if waiting else len(self.items) - 1
@@ -53,9 +53,9 @@ class Labelling:
         if 0 <= self.item_at + direction < len(self.items):
             self.item_at += direction
             return True
-        return self._open(self.photo_at + direction, direction)
+        return self._open(self.photo_at + direction, direction, self._rows())
 
-    def confirm(self, label: Label) -> None:
+    def confirm(self, label: Annotation) -> None:
         self._save(replace(label, confirmed=True))
 
     def skip(self) -> None:
@@ -63,12 +63,11 @@ class Labelling:
         if self.item.saved is None:
             self._save(replace(self.item.label, confirmed=False))
 
-    def _save(self, label: Label) -> None:
+    def _save(self, label: Annotation) -> None:
         self.file.save(label, self.item.saved or self.item.label)
         self.item.label = self.item.saved = label
 
-    def _open(self, start: int, direction: int) -> bool:
-        rows = self._rows()
+    def _open(self, start: int, direction: int, rows: Rows) -> bool:
         for number in range(start, len(self.photos) if direction > 0 else -1, direction):
             try:
                 self.items = self._items(self.photos[number], rows[self.photos[number]])
@@ -79,32 +78,34 @@ class Labelling:
             return True
         return False
 
-    def _rows(self) -> defaultdict[Path, list[Label]]:
-        rows = defaultdict[Path, list[Label]](list)
+    def _rows(self) -> Rows:
+        rows = Rows(list)
         for label in self.file.labels():
-            rows[label.path].append(label)
+            rows[label.source.path].append(label)
         return rows
 
-    def _items(self, photo: Path, rows: list[Label]) -> list[Item]:
-        items = [self._item(photo, self._predictor.predict(photo, row.box), row) for row in rows]
+    def _items(self, photo: Path, rows: list[Annotation | Failure]) -> list[Item]:
+        items = [self._item(photo, self._predictor.predict(photo, row.detection), row) for row in rows]
         # Rows from elsewhere have chosen the photo's objects already.
-        if all(row.confirmed is not None for row in rows):
+        if all(map(_is_from_the_page, rows)):
             views = self._look(photo)
             whole = [view for view in views if view.status is not Status.NO_OBJECT] or views[: 0 if rows else 1]
-            saved = [item.label.box or () for item in items]
+            saved = [item.label.detection.box or () for item in items]
             items += [
-                self._item(photo, own, None) for own in whole if not (overlaps(own.box, saved) > SAME_OBJECT).any()
+                self._item(photo, view, None) for view in whole if not (overlaps(view.box, saved) > SAME_OBJECT).any()
             ]
         return items
 
-    def _item(self, photo: Path, view: Prediction, row: Label | None) -> Item:
-        known = row or Label(photo.relative_to(self.folder).as_posix(), photo)
-        label = replace(
-            known,
-            box=view.box,
-            azimuth=round(view.azimuth) % 360 if known.azimuth is None else known.azimuth,
-            elevation=round(view.elevation) if known.elevation is None else known.elevation,
-            tilt=round(view.tilt or 0) if known.tilt is None else known.tilt,
-            occluded=known.occluded or "0",
+    def _item(self, photo: Path, view: Prediction, row: Annotation | Failure | None) -> Item:
+        source = row.source if row else Source(photo.relative_to(self.folder).as_posix(), photo)
+        known = row if isinstance(row, Annotation) else Annotation(source, view.detection)
+        guesses = round(view.azimuth) % 360, round(view.elevation), round(view.tilt or 0)
+        angles = (
+            guess if given is None else given for guess, given in zip(guesses, known.viewpoint or guesses, strict=True)
         )
+        label = replace(known, detection=view.detection, viewpoint=Viewpoint(*angles), occluded=known.occluded or "0")
         return Item(label, view.match.cad, row)
+
+
+def _is_from_the_page(row: Annotation | Failure) -> bool:
+    return isinstance(row, Annotation) and row.confirmed is not None

@@ -8,21 +8,23 @@ from typing import Any
 import gradio as gr
 import numpy as np
 
-from predict.app.eyes import Eyes, plainly
+from predict.app.backend import Backend, plainly
 from predict.app.labelling import Labelling
 from predict.draw.close_up import CloseUp
-from predict.photo import Photo
 from viewpoint.errors import SvpError
-from viewpoint.formats.labels import Label
+from viewpoint.formats.photo import read_photo
+from viewpoint.formats.records import Annotation
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.frame import Frame
+from viewpoint.geometry.pose import Viewpoint
 
 KEYS = "**← →** azimuth, **↑ ↓** elevation, **Q E** tilt, **Shift** for ten degrees, **F** flip, **O** occluded"
 STAGE = (960, 600)
 STATES = {True: "confirmed", False: "the model's guess, saved as not confirmed", None: "from the file"}
 
 
-def build_labelling_tab(eyes: Eyes, page: gr.Blocks, photos: Path | None) -> None:
+def build_labelling_tab(backend: Backend, page: gr.Blocks, photos: Path | None) -> None:
     with gr.Row(equal_height=True):
         folder = gr.Textbox(str(photos or ""), label="Folder of photos", scale=4, max_lines=1, elem_id="folder")
         detect = gr.Checkbox(True, label="Find the vehicles in them")
@@ -47,25 +49,28 @@ def build_labelling_tab(eyes: Eyes, page: gr.Blocks, photos: Path | None) -> Non
             gr.Markdown(KEYS)
     state, controls = gr.State(), [occluded, *angles, *edges]
 
-    def drawn(work: Labelling, label: Label) -> Pixels:
-        return _close_up(label.path, label.box).drawn(eyes.predictor.model, work.item.cad, label)
+    def drawn(work: Labelling, label: Annotation) -> Pixels:
+        assert label.viewpoint
+        return _close_up(label.source.path, label.detection.box).drawn(
+            backend.predictor.model, work.item.cad, label.viewpoint
+        )
 
     def shown(work: Labelling, at_end: bool = False) -> list[Any]:
         label = work.item.label
         photo, item = f"{work.photo_at + 1} of {len(work.photos)}", f"{work.item_at + 1} of {len(work.items)}"
         lines = [
-            f"{label.image}: photo {photo}, object {item}",
+            f"{label.source.name}: photo {photo}, object {item}",
             STATES[label.confirmed] if work.item.saved else "the model's guess",
             *["That is the end of the folder."] * at_end,
             *(f"Passed over {work.unreadable.pop(path)}" for path in list(work.unreadable)),
         ]
-        values = [label.occluded != "0", label.azimuth, label.elevation, label.tilt, *(label.box or ())]
+        values = [label.occluded != "0", *(label.viewpoint or ()), *(label.detection.box or ())]
         return [work, drawn(work, label), "\n".join(lines), *values]
 
     def open_folder(name: str, detecting: bool) -> list[Any]:
         if not (name := name.strip().strip("\"'")):
             raise SvpError("name a folder of photos")
-        return shown(Labelling(Path(name).expanduser(), eyes.predictor, partial(eyes.look, detect=detecting)))
+        return shown(Labelling(Path(name).expanduser(), backend.predictor, partial(backend.look, detect=detecting)))
 
     def move(direction: int, confirming: bool, work: Labelling | None, *values: Any) -> list[Any]:
         if work is None:
@@ -93,22 +98,22 @@ def build_labelling_tab(eyes: Eyes, page: gr.Blocks, photos: Path | None) -> Non
     )
     for button, direction, confirming in ((back, -1, False), (skip, 1, False), (confirm, 1, True)):
         button.click(plainly(partial(move, direction, confirming)), [state, *controls], outputs, **options)
-    turned = [own.input for own in angles] + [own.input for own in edges]
+    turned = [slider.input for slider in angles] + [number.input for number in edges]
     gr.on(turned, redraw, [state, *controls], stage, trigger_mode="always_last", **options)
 
 
-def _edited(work: Labelling, occluded: bool, *numbers: float | None) -> Label:
+def _edited(work: Labelling, occluded: bool, *numbers: float | None) -> Annotation:
     label, (azimuth, elevation, tilt, *edges) = work.item.label, np.array(numbers, float).tolist()
     if np.isnan([azimuth, elevation, tilt]).any():
         raise SvpError("an angle is empty")
-    _photo(label.path).checked_box(edges)
+    detection = replace(label.detection, box=_photo(label.source.path).checked_box(Box(*edges)))
     level = "0" if not occluded else "1" if label.occluded == "0" else label.occluded
-    return replace(label, box=Box(*edges), azimuth=azimuth % 360, elevation=elevation, tilt=tilt, occluded=level)
+    return replace(label, detection=detection, viewpoint=Viewpoint(azimuth % 360, elevation, tilt), occluded=level)
 
 
 @lru_cache(1)
-def _photo(path: Path) -> Photo:
-    return Photo.load(path)
+def _photo(path: Path) -> Frame:
+    return read_photo(path)
 
 
 @lru_cache(4)

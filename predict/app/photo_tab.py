@@ -5,10 +5,10 @@ from typing import Any
 
 import gradio as gr
 
-from predict.app.eyes import Eyes, plainly
+from predict.app.backend import Backend, plainly
 from predict.draw.marks import dial
 from predict.draw.overlay import draw_predictions
-from predict.draw.pose import Pose
+from predict.draw.posed_mesh import PosedMesh
 from predict.prediction import Prediction, Status
 from predict.views import side_name
 from viewpoint.errors import SvpError
@@ -16,7 +16,7 @@ from viewpoint.errors import SvpError
 NEAREST_SHOWN, DIAL_SIDE, LONGEST_SIDE = 3, 360, 1800
 
 
-def build_photo_tab(eyes: Eyes) -> None:
+def build_photo_tab(backend: Backend) -> None:
     with gr.Row():
         with gr.Column(scale=1):
             # A file, not an image component, which would re-encode it and refuse some formats.
@@ -53,17 +53,19 @@ def build_photo_tab(eyes: Eyes) -> None:
         if not path:
             return [], None, gr.Radio(choices=[], value=None), None, None
         try:
-            views = eyes.look(Path(path), detecting)
+            views = backend.look(Path(path), detecting)
         except SvpError as error:
             raise SvpError(str(error).replace(path, Path(path).name)) from error
-        picture = draw_predictions(eyes.predictor.model, path, views, LONGEST_SIDE)
+        picture = draw_predictions(backend.predictor.model, path, views, LONGEST_SIDE)
         choices = [(_summary(view), number) for number, view in enumerate(views)]
         return views, picture, gr.Radio(choices=choices, value=0), *detail(path, views, 0)
 
     def detail(path: str, views: list[Prediction], number: int) -> tuple[Any, ...]:
-        view, model = views[number], eyes.predictor.model
-        matches = eyes.predictor.nearest_cads(path, view.box)[:NEAREST_SHOWN]
-        pictures = [(Pose.of(model, own.cad, own.azimuth, own.elevation).picture(), own.cad) for own in matches]
+        view, model = views[number], backend.predictor.model
+        matches = backend.predictor.nearest_cads(path, view.detection)[:NEAREST_SHOWN]
+        pictures = [
+            (PosedMesh.of(model, near.cad, near.azimuth, near.elevation).picture(), near.cad) for near in matches
+        ]
         return dial(view.distribution, view.azimuth, DIAL_SIDE, names=True), pictures
 
     gr.on([photo.change, detect.input], look, [photo, detect], [found, drawing, chosen, polar, renders])

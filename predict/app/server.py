@@ -10,7 +10,7 @@ import gradio as gr
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from predict.app.eyes import Eyes
+from predict.app.backend import Backend
 from predict.app.labelling_tab import build_labelling_tab
 from predict.app.photo_tab import build_photo_tab
 from predict.predictor import Predictor
@@ -26,13 +26,13 @@ def serve(predictor: Predictor, photos: Path | None, port: int | None) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the uploads are cleared away
     with tempfile.TemporaryDirectory(prefix="svp-") as uploads:
         os.environ.update(GRADIO_TEMP_DIR=uploads, GRADIO_ANALYTICS_ENABLED="False")
-        eyes = Eyes(predictor)
+        backend = Backend(predictor)
         page = gr.Blocks(title="SVP", analytics_enabled=False, delete_cache=(60, KEPT_SECONDS))
         with page, gr.Tabs(selected="label" if photos else "look"):
             with gr.Tab("Look", id="look"):
-                build_photo_tab(eyes)
+                build_photo_tab(backend)
             with gr.Tab("Label", id="label"):
-                build_labelling_tab(eyes, page, photos)
+                build_labelling_tab(backend, page, photos)
         _, address, _ = page.launch(
             server_name=LOOPBACK,
             server_port=port,

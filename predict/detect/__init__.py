@@ -1,6 +1,5 @@
-"""Whole photos: a detector finds the vehicles, and the predictor gives each a viewpoint."""
+"""The detect stage, for whole photos: a detector finds the objects, and the pipeline gives each a viewpoint."""
 
-from predict.detect.detector import Detection, Detector
-from predict.detect.finder import Finder, Sighting
+from predict.detect.finder import Finder
 
-__all__ = ["Detection", "Detector", "Finder", "Sighting"]
+__all__ = ["Finder"]

@@ -14,7 +14,7 @@ import transformers
 from onnxruntime import quantization
 from torch import nn
 
-from predict.detect.detector import CLASSES, MOST_STRIDES, PICTURE, STRIDE
+from predict.detect.detr import CLASSES, MOST_STRIDES, PICTURE, STRIDE
 from predict.exporting import IMAGENET_MEAN, IMAGENET_STD, exporting, to_onnx
 from viewpoint.errors import SvpError, cause_of
 from viewpoint.geometry.crop import Pixels
@@ -23,26 +23,24 @@ CALIBRATION_PICTURES, CALIBRATION_SIZE = 8, (384, 288)
 
 
 class _Exported(nn.Module):
-    """From an (H, W, 3) picture to each query's chances and box. It leaves out the masks that a batch would need."""
+    """From an (H, W, 3) picture to each query's probabilities and box, without the masks that a batch would need."""
 
     def __init__(self, detr: Any) -> None:
         super().__init__()
         self.detr = detr
-        self.mean, self.std = (
-            nn.Buffer(255 * torch.tensor(own).view(3, 1, 1)) for own in (IMAGENET_MEAN, IMAGENET_STD)
-        )
+        self.mean, self.std = map(nn.Buffer, 255 * torch.tensor([IMAGENET_MEAN, IMAGENET_STD]).view(2, 3, 1, 1))
 
     def forward(self, picture: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         model, pixels = self.detr.model, (picture.permute(2, 0, 1)[None].float() - self.mean) / self.std
         grid = model.input_projection(model.backbone(pixels, torch.ones_like(pixels[:, 0]))[-1][0])
-        places = model.position_embedding(shape=grid.shape, device=grid.device, dtype=grid.dtype)
-        tokens, places = (own.flatten(2).transpose(1, 2) for own in (grid, places))
+        positions = model.position_embedding(shape=grid.shape, device=grid.device, dtype=grid.dtype)
+        tokens, positions = (part.flatten(2).transpose(1, 2) for part in (grid, positions))
         queries = model.query_position_embeddings.weight[None]
         [answers] = model.decoder(
             inputs_embeds=torch.zeros_like(queries),
-            spatial_position_embeddings=places,
+            spatial_position_embeddings=positions,
             object_queries_position_embeddings=queries,
-            encoder_hidden_states=model.encoder(inputs_embeds=tokens, spatial_position_embeddings=places)[0],
+            encoder_hidden_states=model.encoder(inputs_embeds=tokens, spatial_position_embeddings=positions)[0],
         )[0]
         return self.detr.class_labels_classifier(answers).softmax(1), self.detr.bbox_predictor(answers).sigmoid()
 
@@ -52,8 +50,8 @@ def export_detector(name: str) -> bytes:
     _fold_normalisation(detr.model.backbone)
     sides = {axis: STRIDE * torch.export.Dim(f"strides{axis}", min=2, max=MOST_STRIDES) for axis in (0, 1)}
     with exporting(name), tempfile.TemporaryDirectory() as scratch:
-        example = {PICTURE: torch.from_numpy(next(_made_up_pictures()))}
-        model = to_onnx(_Exported(detr).eval(), example, ["chances", "boxes"], sides)
+        example = {PICTURE: torch.from_numpy(next(_synthetic_pictures()))}
+        model = to_onnx(_Exported(detr).eval(), example, ["probabilities", "boxes"], sides)
         # Seven-bit weights cannot overflow the sums on processors without VNNI.
         options: dict[str, Any] = {"per_channel": True, "reduce_range": True}
         *convolutions, projection = (node.name for node in model.graph.node if node.op_type == "Conv")
@@ -101,13 +99,13 @@ def _fold_normalisation(resnet: nn.Module) -> None:
 
 class _Pictures(quantization.CalibrationDataReader):
     def __init__(self) -> None:
-        self._pictures = ({PICTURE: picture} for picture in _made_up_pictures())
+        self._pictures = ({PICTURE: picture} for picture in _synthetic_pictures())
 
     def get_next(self) -> Any:
         return next(self._pictures, None)
 
 
-def _made_up_pictures() -> Iterator[Pixels]:
+def _synthetic_pictures() -> Iterator[Pixels]:
     """Heaps of shapes of all sizes. They have the edges and contrast of photos, which is what int8's ranges need."""
     rng, (width, height) = np.random.default_rng(0), CALIBRATION_SIZE
     for _ in range(CALIBRATION_PICTURES):

@@ -4,16 +4,17 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import NamedTuple
+from typing import Protocol
 
-from predict.batch import Outcome
-from predict.detect.detector import Detection, Detector
-from predict.photo import ImageLike, Photo
+from predict.detect.checkpoints import load_detr
+from predict.jobs.outcomes import Outcome, Request, Result
 from predict.prediction import Prediction
 from predict.predictor import Predictor, or_raise
-from viewpoint.errors import SvpError
-from viewpoint.formats.labels import Label
-from viewpoint.geometry.lens import Lens
+from viewpoint.errors import SvpError, attempt
+from viewpoint.formats.photo import ImageLike, read_photo
+from viewpoint.formats.records import Failure
+from viewpoint.geometry.camera import Camera
+from viewpoint.geometry.frame import Detection, Frame
 from viewpoint.running.parallel import spread, threads_for_one
 
 # A JPEG is decoded no smaller than this many pixels, which leaves a crop's worth for the smallest object found.
@@ -22,10 +23,8 @@ FEWEST_DECODED = 2_500_000
 LEAST_MAIN_SHARE = 0.01
 
 
-class Sighting(NamedTuple):
-    view: Prediction
-    category: str
-    score: float  # the detector's
+class Detector(Protocol):
+    def __call__(self, frame: Frame, threads: int) -> list[Detection]: ...
 
 
 @dataclass(frozen=True)
@@ -33,50 +32,43 @@ class Finder:
     """Safe to share between threads."""
 
     predictor: Predictor = field(default_factory=Predictor.load)
-    detector: Detector = field(default_factory=Detector.load)
+    detector: Detector = field(default_factory=load_detr)
     main: bool = False  # only the photo's subject, if it has one
     top: int = 1
     keypoints: bool = False
 
-    def find(self, image: ImageLike, lens: Lens | None = None) -> list[Sighting]:
-        """From left to right. Raises SvpError on bad input."""
-        return or_raise(self.try_find(image, threads_for_one(), lens), image)
+    def find(self, image: ImageLike, lens: Camera | None = None) -> list[tuple[Prediction, str, float | None]]:
+        """Each object's view, category and score, from left to right. Raises SvpError on bad input."""
+        views = self.views(or_raise(attempt(read_whole, image, lens), image), threads_for_one())
+        return [(view, view.detection.category, view.detection.score) for view in views]
 
-    def stream(self, labels: Iterable[Label]) -> Iterator[Outcome]:
+    def stream(self, requests: Iterable[Request | Failure]) -> Iterator[Outcome]:
         """An outcome for each object, or one for a photo that has none or cannot be read. In order, on all cores."""
 
-        def outcomes(label: Label, threads: int) -> list[Outcome]:
-            return as_outcomes(
-                label, SvpError(label.problem) if label.problem else self.try_find(label.path, threads, label.lens)
-            )
+        def outcomes(item: Request | Failure, threads: int) -> list[Outcome]:
+            if isinstance(item, Failure):
+                return [item]
+            if isinstance(frame := attempt(read_whole, item.source.path, item.camera), SvpError):
+                return [Failure(item.source, str(frame))]
+            return [Result(item.source, view) for view in self.views(frame, threads)] or [Result(item.source, None)]
 
-        return chain.from_iterable(spread(outcomes, labels))
+        return chain.from_iterable(spread(outcomes, requests))
 
-    def try_find(self, image: ImageLike, threads: int, lens: Lens | None = None) -> list[Sighting] | SvpError:
-        try:
-            photo = Photo.load(image, lambda width, height: math.sqrt(width * height / FEWEST_DECODED))
-        except SvpError as error:
-            return error
-        found = sorted(self.detector.detect(photo, threads))
-        found = _subject(found, *photo.size) if self.main else found
-        encoded = self.predictor.encode_boxes(photo, [own.box for own in found], threads, lens)
-        views = self.predictor.search(encoded, self.top, self.keypoints)
-        return [
-            Sighting(or_raise(view, image), own.category, own.score) for own, view in zip(found, views, strict=True)
-        ]
+    def views(self, frame: Frame, threads: int) -> list[Prediction]:
+        found, pipeline = sorted(self.detector(frame, threads), key=lambda one: one.box or ()), self.predictor.pipeline
+        if self.main:
+            found = sorted((one for one in found if _prominence(one, frame)), key=lambda one: _prominence(one, frame))[
+                -1:
+            ]
+        return pipeline([pipeline.crop(frame, detection) for detection in found], threads, self.top, self.keypoints)
 
 
-def as_outcomes(label: Label, found: list[Sighting] | SvpError) -> list[Outcome]:
-    if isinstance(found, SvpError) or not found:
-        return [(label, found if isinstance(found, SvpError) else None)]
-    return [(replace(label, box=view.box, category=category, score=score), view) for view, category, score in found]
+def read_whole(image: ImageLike, camera: Camera | None) -> Frame:
+    frame = read_photo(image, lambda width, height: math.sqrt(width * height / FEWEST_DECODED))
+    return replace(frame, camera=camera or frame.camera)
 
 
-def _subject(found: list[Detection], width: int, height: int) -> list[Detection]:
-    """The largest, with those towards the edge counting for less."""
-
-    def prominence(detection: Detection) -> float:
-        x1, y1, x2, y2 = detection.box
-        return detection.box.area * (1 - math.hypot((x1 + x2) / width - 1, (y1 + y2) / height - 1) / 2)
-
-    return sorted((own for own in found if own.box.area >= LEAST_MAIN_SHARE * width * height), key=prominence)[-1:]
+def _prominence(detection: Detection, frame: Frame) -> float:
+    """Its share of the picture, counting for less towards the edge."""
+    box = (detection.box or frame.extent).scaled(1 / frame.size[0], 1 / frame.size[1])
+    return box.area * (1 - math.dist(box.centre, (0.5, 0.5))) * (box.area >= LEAST_MAIN_SHARE)

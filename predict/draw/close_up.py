@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from predict.draw.marks import draw_cuboid, draw_edges
-from predict.draw.pose import Pose
+from predict.draw.posed_mesh import PosedMesh
 from predict.model import Model
-from predict.photo import Photo
-from viewpoint.formats.labels import Label
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.frame import Frame
+from viewpoint.geometry.pose import Viewpoint
 
 OBJECT_SHARE = 0.72
 
@@ -22,7 +22,7 @@ class CloseUp:
     share: float  # of the photo's width
 
     @classmethod
-    def of(cls, photo: Photo, box: Box, size: tuple[int, int]) -> "CloseUp":
+    def of(cls, photo: Frame, box: Box, size: tuple[int, int]) -> "CloseUp":
         zoom = OBJECT_SHARE * min(size[0] / box.width, size[1] / box.height)
         width, height = (max(round(side / zoom), 1) for side in size)
         x, y = round((box.x1 + box.x2 - width) / 2), round((box.y1 + box.y2 - height) / 2)
@@ -31,8 +31,8 @@ class CloseUp:
             np.array(part), box.shifted(-x, -y).scaled(size[0] / width, size[1] / height), box.width / photo.size[0]
         )
 
-    def drawn(self, model: Model, cad: str, angles: Label) -> Pixels:
-        pose = Pose.of(model, cad, angles.azimuth or 0, angles.elevation or 0, angles.tilt, self.share)
-        draw_cuboid(canvas := self.backdrop.copy(), pose, self.box)
-        draw_edges(canvas, pose, self.box)
+    def drawn(self, model: Model, cad: str, angles: Viewpoint) -> Pixels:
+        mesh = PosedMesh.of(model, cad, angles.azimuth, angles.elevation or 0, angles.tilt, self.share)
+        draw_cuboid(canvas := self.backdrop.copy(), mesh, self.box)
+        draw_edges(canvas, mesh, self.box)
         return canvas

@@ -22,10 +22,10 @@ def nearest_faces(corners: Floats, depths: Floats, side: int) -> NDArray[np.intp
     scanline, x = _spans(np.ceil(left), np.floor(right))
     owner, y = owner[scanline], y[scanline]
     near = closeness[owner, 0] * x + closeness[owner, 1] * y + closeness[owner, 2]
-    place, nearest = y * side + x, np.zeros(side * side)
-    np.maximum.at(nearest, place, near)
-    shown, winning = np.full(nearest.shape, -1), near == nearest[place]
-    shown[place[winning]] = faces[owner[winning]]
+    pixel, nearest = y * side + x, np.zeros(side * side)
+    np.maximum.at(nearest, pixel, near)
+    shown, winning = np.full(nearest.shape, -1), near == nearest[pixel]
+    shown[pixel[winning]] = faces[owner[winning]]
     return shown.reshape(side, side)
 
 

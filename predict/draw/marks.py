@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from predict.belief import DEGREES
-from predict.draw.pose import Pose
+from predict.draw.posed_mesh import PosedMesh
+from predict.estimate.posterior import DEGREES
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Pixels
@@ -31,15 +31,15 @@ ARROW = np.array(
 SHARPNESS = 3  # dials are drawn this much larger, and reduced
 
 
-def draw_edges(canvas: Pixels, pose: Pose, box: Box) -> None:
-    _outline(canvas, pose.edges(box), GREEN, _thickness(box))
+def draw_edges(canvas: Pixels, mesh: PosedMesh, box: Box) -> None:
+    _outline(canvas, mesh.edges(box), GREEN, _thickness(box))
 
 
-def draw_cuboid(canvas: Pixels, pose: Pose, box: Box) -> None:
+def draw_cuboid(canvas: Pixels, mesh: PosedMesh, box: Box) -> None:
     """The faces towards the camera, with the front in amber, and an arrow from the nose."""
-    faces, thickness = pose.cuboid(box), _thickness(box)
+    faces, thickness = mesh.cuboid(box), _thickness(box)
     _outline(canvas, [corners for corners, facing in faces[1:] if facing], WHITE, thickness)
-    (front, towards_us), arrow = faces[0], pose.place(ARROW, box)
+    (front, towards_us), arrow = faces[0], mesh.place(ARROW, box)
     _outline(canvas, [front] * towards_us + [arrow], AMBER, thickness + (max(box.width, box.height) > 150))
     if towards_us:  # otherwise it lies behind the object, which it must not cover
         cv2.fillPoly(canvas, _fixed([arrow]), AMBER, cv2.LINE_AA, FRACTION_BITS)

@@ -1,1 +1,1 @@
-"""What there is to predict: photos in folders and lists, and boxes from other tools."""
+"""What there is to predict: photos and clips in folders and lists, and boxes from other tools."""

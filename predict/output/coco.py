@@ -4,28 +4,29 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
-from predict.batch import Outcome
+from predict.jobs.outcomes import Outcome, view_of
 from predict.output.records import Extras, to_record
-from predict.prediction import Prediction
+from viewpoint.formats.coco import HIDDEN, VISIBLE
 
-HIDDEN, VISIBLE = 1, 2
 OUR_FIELDS = ("azimuth", "elevation", "tilt", "status")
 
 
-def write_coco(stream: TextIO, outcomes: Iterable[Outcome], category: str, names: Sequence[str]) -> None:
+def write_coco(stream: TextIO, outcomes: Iterable[Outcome], names: Sequence[str]) -> None:
     """COCO has no place for a row that failed, so those are left out."""
     images: dict[str, dict[str, Any]] = {}
+    categories: dict[str, dict[str, Any]] = {}
     annotations: list[dict[str, Any]] = []
-    for label, view in outcomes:
-        if isinstance(view, Prediction):
-            record, box, (width, height) = to_record((label, view), Extras(keypoints=names)), view.box, view.image_size
-            new = {"id": len(images) + 1, "file_name": label.image, "width": width, "height": height}
+    for outcome in outcomes:
+        if view := view_of(outcome):
+            record, box, (width, height) = to_record(outcome, Extras(keypoints=names)), view.box, view.image_size
+            image = {"id": len(images) + 1, "file_name": outcome.source.name, "width": width, "height": height}
+            category = {"id": len(categories) + 1, "name": view.category or "object", "keypoints": list(view.keypoints)}
             points = record["keypoints"].values()
             annotations.append(
                 {
                     "id": len(annotations) + 1,
-                    "image_id": images.setdefault(label.image, new)["id"],
-                    "category_id": 1,
+                    "image_id": images.setdefault(outcome.source.name, image)["id"],
+                    "category_id": categories.setdefault(view.category, category | {"skeleton": []})["id"],
                     "bbox": [box.x1, box.y1, box.width, box.height],
                     "area": box.area,
                     "iscrowd": 0,
@@ -36,6 +37,5 @@ def write_coco(stream: TextIO, outcomes: Iterable[Outcome], category: str, names
                 }
                 | {name: record[name] for name in OUR_FIELDS}
             )
-    categories = [{"id": 1, "name": category or "object", "keypoints": list(names), "skeleton": []}]
-    whole = {"info": {}, "images": list(images.values()), "annotations": annotations, "categories": categories}
-    print(json.dumps(whole), file=stream)
+    lists = {"images": list(images.values()), "annotations": annotations, "categories": list(categories.values())}
+    print(json.dumps({"info": {}} | lists), file=stream)

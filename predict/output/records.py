@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from predict.batch import Outcome
-from predict.keypoints import Keypoint
-from predict.prediction import Prediction, Status
-from predict.search import Match
+from predict.estimate.keypoints import Keypoint
+from predict.estimate.search import Match
+from predict.jobs.outcomes import Outcome, Result, status_of, view_of
+from predict.prediction import Prediction
 from viewpoint.formats.kitti import azimuth_to_alpha
+from viewpoint.formats.records import Failure
 from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.frame import Detection
 
 Record = dict[str, Any]
 ANSWER_FIELDS = ("azimuth", "elevation", "tilt", "confidence", "status", "elevation_at_edge")
@@ -36,37 +38,40 @@ class Extras:
 
 
 def to_record(outcome: Outcome, extras: Extras) -> Record:
-    label, result = outcome
-    record: Record = dict.fromkeys(extras.fields) | {"image": label.image}
+    source, view = outcome.source, view_of(outcome)
+    found = outcome.detection if isinstance(outcome, Failure) else view.detection if view else Detection()
+    record: Record = dict.fromkeys(extras.fields) | {"image": source.name, "status": status_of(outcome)}
+    record |= found.box._asdict() if found.box else {}
     if extras.detections:
-        record |= {"category": label.category or None, "score": label.score and round(label.score, 4)}
+        category = found.category or (view and view.category) or None
+        record |= {"category": category, "score": found.score and round(found.score, 4)}
     if extras.video:
-        record |= {"clip": label.image, "frame": label.frame, "time": label.time and round(label.time, 3)}
-        record |= {"track": label.track, "frame_azimuth": label.azimuth and round(label.azimuth, 2) % 360}
-    if result is None:
-        return record | {"status": Status.NO_OBJECT}
-    if not isinstance(result, Prediction):
-        return record | (label.box._asdict() if label.box else {}) | {"status": Status.ERROR, "error": str(result)}
-    record |= result.box._asdict() | _describe(result.match) | _angles(result)
+        before = outcome.frame_azimuth if isinstance(outcome, Result) else None
+        record |= {"clip": source.name, "frame": source.frame, "time": source.time and round(source.time, 3)}
+        record |= {"track": found.track, "frame_azimuth": before and round(before, 2) % 360}
+    if isinstance(outcome, Failure):
+        return record | {"error": outcome.cause}
+    if view is None:
+        return record
+    record |= _describe(view.match) | _angles(view)
     record |= {
-        "tilt": None if result.tilt is None else round(result.tilt, 2),
-        "confidence": round(result.confidence, 4),
-        "status": result.status,
-        "elevation_at_edge": result.elevation_at_edge,
-        "modes": [{"azimuth": round(at, 2) % 360, "probability": round(share, 4)} for at, share in result.modes],
-        "rotation": result.rotation.round(6).tolist(),
+        "tilt": None if view.tilt is None else round(view.tilt, 2),
+        "confidence": round(view.confidence, 4),
+        "elevation_at_edge": view.elevation_at_edge,
+        "modes": [{"azimuth": round(at, 2) % 360, "probability": round(share, 4)} for at, share in view.modes],
+        "rotation": view.rotation.round(6).tolist(),
     }
-    if (heading := result.heading) is not None:
-        alpha, rotation_y = (round(azimuth_to_alpha(angle), 4) for angle in (result.azimuth, heading))
+    if (heading := view.heading) is not None:
+        alpha, rotation_y = (round(azimuth_to_alpha(angle), 4) for angle in (view.azimuth, heading))
         record |= {"heading": round(heading, 2) % 360, "alpha": alpha, "rotation_y": rotation_y}
     if extras.top > 1:
-        record["neighbours"] = [_describe(match) for match in result.neighbours]
+        record["neighbours"] = [_describe(match) for match in view.neighbours]
     if extras.distribution:
-        record["distribution"] = result.distribution.round(6).tolist()
+        record["distribution"] = view.distribution.round(6).tolist()
     if extras.keypoints:
         record["keypoints"] = {
             name: Keypoint(round(x, 2), round(y, 2), visible, round(score, 4))._asdict()
-            for name, (x, y, visible, score) in result.keypoints.items()
+            for name, (x, y, visible, score) in view.keypoints.items()
         }
     return record
 

@@ -11,11 +11,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TextIO
 
+from predict.jobs.outcomes import Request
 from predict.output.records import Record
 from predict.output.rows import Format
 from predict.prediction import Status
 from viewpoint.errors import SvpError
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Failure
 from viewpoint.formats.table import as_text
 from viewpoint.running.atomic import atomic_path, locked
 
@@ -51,12 +52,14 @@ class RowFile:
                 os.fsync(stream.fileno())
             _write_note(note, state | {"finished": self.path.stat().st_size})
 
-    def pending(self, labels: Iterable[Label]) -> Iterator[Label]:
+    def pending(self, labels: Iterable[Request | Failure]) -> Iterator[Request | Failure]:
         """Those without rows. While the inputs keep their order, the file is read in step, so memory stays flat."""
         names, ahead = self._finished_inputs(), Counter[str]()
         # Two groups of rows for one photo could not be told from one.
-        for label in (next(same) for _, same in groupby(labels, lambda own: own.image)) if self.grouped else labels:
-            name = _as_written(label.image)
+        for label in (
+            (next(same) for _, same in groupby(labels, lambda item: item.source.name)) if self.grouped else labels
+        ):
+            name = _as_written(label.source.name)
             while name not in ahead and (following := next(names, None)) is not None:
                 ahead[following] += 1
             if name in ahead:

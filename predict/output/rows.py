@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import TextIO
 
-from predict.batch import Outcome
-from predict.keypoints import Keypoint
+from predict.estimate.keypoints import Keypoint
+from predict.jobs.outcomes import Outcome
 from predict.output.records import FIELDS, Extras, Record, to_record
 from predict.prediction import Status
 from viewpoint.formats.table import as_text

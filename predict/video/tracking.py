@@ -1,18 +1,19 @@
 """Track numbers for boxes, from Norfair's Kalman tracker."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import norfair
 import numpy as np
 
-from viewpoint.geometry.boxes import Box
+from predict.prediction import Prediction
 
 LEAST_OVERLAP = 0.2
 # A track outlives this many frames without a box, or fewer while it is younger than that.
 PATIENCE = 12
 
 
-class Tracks:
+class Tracker:
     def __init__(self) -> None:
         # Vehicles speed up across the picture as they near, so the filter must trust new boxes.
         motion = norfair.OptimizedKalmanFilterFactory(R=1.0, Q=0.5)
@@ -20,8 +21,9 @@ class Tracks:
             "iou", 1 - LEAST_OVERLAP, hit_counter_max=PATIENCE, initialization_delay=0, filter_factory=motion
         )
 
-    def follow(self, boxes: Sequence[Box]) -> list[int]:
-        """The track of each box in the next frame. They count from 1."""
-        detections = [norfair.Detection(np.reshape(box, (2, 2))) for box in boxes]
+    def __call__(self, views: Sequence[Prediction]) -> list[Prediction]:
+        """The next frame's views, with their tracks. Those count from 1."""
+        detections = [norfair.Detection(np.reshape(view.box, (2, 2))) for view in views]
         tracks = {id(track.last_detection): track.id or 0 for track in self._tracker.update(detections)}
-        return [tracks[id(detection)] for detection in detections]
+        numbered = zip(views, (tracks[id(detection)] for detection in detections), strict=True)
+        return [replace(view, detection=replace(view.detection, track=track)) for view, track in numbered]

@@ -1,8 +1,6 @@
 """The thesis's applications: sorting by view, walk-arounds, and the rotation between two views."""
 
-from predict.views.relative import RelativeRotation, relative_rotation
-from predict.views.sides import SIDES, side_name
-from predict.views.sorting import sort_photos
-from predict.views.walkaround import WalkAround, walk_around
+from predict.views.relative import relative_rotation
+from predict.views.sides import side_name
 
-__all__ = ["SIDES", "RelativeRotation", "WalkAround", "relative_rotation", "side_name", "sort_photos", "walk_around"]
+__all__ = ["relative_rotation", "side_name"]

@@ -8,13 +8,16 @@ from typing import Annotated
 
 import typer
 
-from predict.batch import Outcome, status_of
-from predict.inputs.photos import find_photos
-from predict.job import Finding, Job
-from predict.options import CategoryOption, ModelOption, load_predictor
+from predict.inputs.sources import find_photos
+from predict.jobs.job import DetectorSettings, Job
+from predict.jobs.options import CategoryOption, ModelOption
+from predict.jobs.outcomes import Outcome, status_of, view_of
 from predict.output.records import Extras
 from predict.prediction import Prediction, Status
-from predict.views import relative_rotation, side_name, sort_photos, walk_around
+from predict.predictor import Predictor
+from predict.views import relative_rotation, side_name
+from predict.views.sorting import is_sorted, sort_photos
+from predict.views.walkaround import walk_around
 from viewpoint.errors import SvpError
 from viewpoint.running.terminal import log, printable, run_command
 
@@ -42,7 +45,8 @@ def sort(
     if inside := [path for path in photos if path.is_dir() and path.resolve() == target.resolve()]:
         raise SvpError(f"{inside[0]}: name another folder to sort into")
     job = _job(main, model, category)
-    for name, paths in sort_photos(job.outcomes(find_photos(photos, target)), target, bins, link).items():
+    unsorted = (item for item in find_photos(photos) if not is_sorted(item.source.path, target))
+    for name, paths in sort_photos(job.outcomes(unsorted), target, bins, link).items():
         print(f"{len(paths):>7,}  {name}")
     log.info("See the gallery in %s", target)
     job.raise_failures()
@@ -58,8 +62,8 @@ def walk(
 ) -> None:
     """Put each folder's photos of one vehicle in walk-around order, and say which sides are missing."""
     job = _job(main, model, category)
-    for folder, own in groupby(job.outcomes(find_photos(photos)), lambda outcome: str(outcome[0].path.parent)):
-        tour = walk_around(own)
+    for folder, outcomes in groupby(job.outcomes(find_photos(photos)), lambda outcome: str(outcome.source.path.parent)):
+        tour = walk_around(outcomes)
         if as_json:
             shown = [
                 {"image": image, "azimuth": round(at, 2) % 360, "side": side_name(at)} for image, at in tour.photos
@@ -107,24 +111,27 @@ def nearest(
     """List the CAD models that are most like a photo, each with its nearest render."""
     job = _job(main, model, category)
     [view] = _objects(job.outcomes(find_photos([photo])))
-    for match in job.predictor.nearest_cads(photo, view.box)[:top]:
+    for match in job.predictor.nearest_cads(photo, view.detection)[:top]:
         line = f"{match.similarity:.3f}  {match.cad}  (azimuth {match.azimuth:.0f}°, elevation {match.elevation:.0f}°)"
         print(json.dumps(vars(match)) if as_json else printable(line))
 
 
 def _job(main: bool, model: Path | None, category: str | None) -> Job:
     return Job(
-        load_predictor(model, category=category), Extras(), Finding(main=True) if main else None, remedy="--main"
+        Predictor.load(model, category=category),
+        Extras(),
+        DetectorSettings(main=True) if main else None,
+        remedy="--main",
     )
 
 
 def _objects(outcomes: Iterator[Outcome]) -> list[Prediction]:
     found = []
-    for label, view in list(outcomes):
-        if status_of(view) is Status.ERROR:  # it has been reported
+    for outcome in list(outcomes):
+        if status_of(outcome) is Status.ERROR:  # it has been reported
             raise typer.Exit(1)
-        if not isinstance(view, Prediction) or view.status is Status.NO_OBJECT:
-            raise SvpError(label.complaint("it shows no whole object"))
+        if not (view := view_of(outcome)) or view.status is Status.NO_OBJECT:
+            raise SvpError(f"{outcome.source.name}: it shows no whole object")
         found.append(view)
     return found
 

@@ -1,6 +1,7 @@
 """Photos sorted into a folder for each view. They are copied or linked: nothing is moved or overwritten."""
 
 import filecmp
+import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,14 +9,14 @@ from pathlib import Path
 
 from PIL import Image
 
-from predict.batch import Outcome, accepted, status_of
-from predict.draw.folder import Namer, is_our_picture, save_picture
-from predict.photo import Photo
+from predict.jobs.outcomes import Outcome, accepted, status_of
 from predict.prediction import Status
 from predict.views.sides import SIDES, bin_names
+from viewpoint.formats.photo import read_photo
 from viewpoint.formats.sheet import tile
 from viewpoint.geometry.angles import azimuth_bin
-from viewpoint.running.atomic import atomic_path, sole_writer
+from viewpoint.running.atomic import shortened, sole_writer
+from viewpoint.running.outputs import Outputs
 
 GALLERY_ROWS, GALLERY_COLUMNS, THUMBNAIL = 12, 24, (168, 112)
 
@@ -26,30 +27,40 @@ def sort_photos(
     """Into the eight named sides, or so many `bins`. Returns the photos by folder, and writes a gallery."""
     names, placed = bin_names(bins) if bins else SIDES, defaultdict[str, list[Path]](list)
     with sole_writer(target):
-        for label, result in outcomes:
-            if (status := status_of(result)) is not Status.ERROR:
-                view = accepted(result)
+        outputs = Outputs(target)
+        for outcome in outcomes:
+            if (status := status_of(outcome)) is not Status.ERROR:
+                view = accepted(outcome)
                 name = names[int(azimuth_bin(view.azimuth, len(names)))] if view else f"rejected/{status}"
-                placed[name].append(_place(label.path, target / name, link))
+                placed[name].append(_place(outcome.source.path, target / name, link, outputs))
         folders = {name: placed[name] for name in (*names, *sorted(set(placed) - set(names)))}
         if any(folders.values()):
-            save_picture(_gallery(folders), Namer(target, ".jpg", is_our_picture)(Path("gallery.jpg")))
+            with outputs.writing(outputs.claim(target / "gallery.jpg", "gallery"), "gallery") as partial:
+                _gallery(folders).save(partial, "JPEG", quality=92)
     return folders
 
 
-def _place(source: Path, folder: Path, link: bool) -> Path:
-    """Under its own name if that is free, else after its folder too. A rerun finds it there."""
-    folder.mkdir(parents=True, exist_ok=True)
-    stem, target, number = f"{source.absolute().parent.name[:60]}-{source.stem[:60]}", folder / source.name, 1
-    while target.exists() or target.is_symlink():
-        if target.is_file() and filecmp.cmp(source, target, shallow=False):
-            return target
-        target, number = folder / (stem + (f"-{number}" if number > 1 else "") + source.suffix), number + 1
-    if link:
-        target.symlink_to(source.resolve())
-    else:
-        with atomic_path(target, folder.parent) as partial:
-            shutil.copy2(source, partial)
+def is_sorted(photo: Path, target: Path) -> bool:
+    """Whether it lies in one of the folders that sorting fills."""
+    folder, root = photo.parent.resolve(), target.resolve()
+    return root in folder.parents and folder.relative_to(root).parts[0].startswith((*SIDES, "azimuth-", "rejected"))
+
+
+def _place(source: Path, folder: Path, link: bool, outputs: Outputs) -> Path:
+    """Under its own name if that is free, else after its folder too. An earlier copy in another folder is removed."""
+    status = source.stat()  # another photo may take this one's path, and the copy be all that is left of it
+    earlier = outputs.made_from(origin := f"{outputs.relative(source)} {status.st_size} {status.st_mtime_ns}")
+    if earlier and earlier.parent == folder:
+        return earlier
+    names = (
+        folder / source.name,
+        folder / shortened(f"{source.absolute().parent.name[:60]}-{source.stem}", source.suffix),
+    )
+    if not (target := next((name for name in names if name.is_file() and filecmp.cmp(source, name, False)), None)):
+        with outputs.writing(target := outputs.claim(names[os.path.lexists(names[0])], origin), origin) as partial:
+            partial.symlink_to(source.resolve()) if link else shutil.copy2(source, partial)
+    if earlier:
+        outputs.remove(earlier)
     return target
 
 
@@ -59,7 +70,7 @@ def _gallery(folders: dict[str, list[Path]]) -> Image.Image:
     def cell(paths: list[Path], row: int) -> Image.Image:
         if row >= len(paths):
             return Image.new("RGB", THUMBNAIL, "white")
-        picture = Photo.load(paths[row], lambda width, height: width / THUMBNAIL[0]).picture
+        picture = read_photo(paths[row], lambda width, height: width / THUMBNAIL[0]).picture
         picture.thumbnail(THUMBNAIL)
         return picture
 

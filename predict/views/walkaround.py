@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from predict.batch import Outcome, accepted
+from predict.jobs.outcomes import Outcome, accepted
 from predict.views.sides import SIDES, side_name
 
 
@@ -15,9 +15,11 @@ class WalkAround:
 
 
 def walk_around(outcomes: Iterable[Outcome]) -> WalkAround:
-    answers = [(label.image, accepted(result)) for label, result in outcomes]
+    answers = [(outcome.source.name, accepted(outcome)) for outcome in outcomes]
     # The walk starts where the front begins, so that a photo from 358 degrees comes first, not last.
-    photos = sorted(((image, view.azimuth) for image, view in answers if view), key=lambda own: (own[1] + 22.5) % 360)
+    photos = sorted(
+        ((image, view.azimuth) for image, view in answers if view), key=lambda photo: (photo[1] + 22.5) % 360
+    )
     seen = {side_name(azimuth) for _, azimuth in photos}
     return WalkAround(
         photos, [side for side in SIDES if side not in seen], [name for name, view in answers if not view]

@@ -3,13 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from evaluation.keypoints import Marked, read_keypoint_labels, score_keypoints
+from evaluation.keypoints import KeypointLabel, read_keypoint_labels, score_keypoints
 from predict import Box, Keypoint, SvpError
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Annotation, Source
+from viewpoint.geometry.frame import Detection
 
 
 def marked(image, **visible):
-    return Marked(Label(image, Path(image), Box(0, 0, 200, 100)), visible)
+    return KeypointLabel(Annotation(Source.at(Path(image)), Detection(Box(0, 0, 200, 100))), visible)
 
 
 def test_pck_and_apk_on_paper():

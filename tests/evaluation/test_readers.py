@@ -17,40 +17,57 @@ def test_kitti_keeps_the_fully_visible_cars(street, predictor, tmp_path):
         tmp_path / "training/label_2/000007.txt",
     ):
         [car] = (dataset := read_dataset(path)).labels
-        assert (car.path.name, car.box, car.azimuth) == ("000007.png", street[1], pytest.approx(40, abs=0.01))
-    assert sorted(label.category for label in dataset.ignored) == ["car", "car", "dontcare", "van"]
+        assert (car.source.path.name, car.detection.box, car.viewpoint.azimuth) == (
+            "000007.png",
+            street[1],
+            pytest.approx(40, abs=0.01),
+        )
+    assert sorted(label.detection.category for label in dataset.ignored) == ["car", "car", "dontcare", "van"]
     assert evaluate(predictor, dataset).scores.azimuth.median < 0.01
-    assert [len(read_dataset(tmp_path, subset=own, classes=["Car", "van"]).labels) for own in Subset] == [4, 2, 1]
+    assert [len(read_dataset(tmp_path, subset=part, classes=["Car", "van"]).labels) for part in Subset] == [4, 2, 1]
 
 
 def test_kitti_tracking_groups_by_track_and_names_a_bad_line(street, tmp_path):
     write(tmp_path / "image_02/0003/000012.jpg", street[0])
     write(tmp_path / "label_02/0003.txt", f"12 5 {kitti_line(street[1])}12 6 Car 0 0\n")
-    car, bad = read_dataset(tmp_path).labels
-    assert (car.path, car.group) == (tmp_path / "image_02/0003/000012.jpg", "0003/5")
-    assert "0003.txt, line 2" in bad.complaint(bad.problem)
+    [car], [bad] = (dataset := read_dataset(tmp_path)).labels, dataset.failures
+    assert (car.source.path, car.group) == (tmp_path / "image_02/0003/000012.jpg", "0003/5")
+    assert "0003.txt, line 2" in str(bad)
 
 
 def test_pascal_s_splits_coarse_angles_and_difficult_objects(street, tmp_path):
     write_pascal(tmp_path, *street)
     dataset = read_dataset(tmp_path)
-    assert [(own.box, own.azimuth, own.elevation, own.tilt) for own in dataset.labels] == [
+    assert [(label.detection.box, *label.viewpoint) for label in dataset.labels] == [
         (street[1], 40, 4, -2),
         (street[1], 45, 0, -2),
     ]
     assert (len(dataset.ignored), len(read_dataset(tmp_path, subset=Subset.VISIBLE).labels)) == (1, 1)
     splits = [read_dataset(tmp_path, split).labels for split in ("train", "ImageNet-val")]
-    assert [(own.image, own.azimuth) for [own] in splits] == [("2008_2.jpg", 40), ("n029_1.JPEG", 40)]
+    assert [(label.source.name, label.viewpoint.azimuth) for [label] in splits] == [
+        ("2008_2.jpg", 40),
+        ("n029_1.JPEG", 40),
+    ]
     (tmp_path / "Annotations/car_pascal/2008_9.mat").write_text("junk")
-    assert "not a PASCAL3D+ record" in read_dataset(tmp_path).labels[-1].problem
+    assert "not a PASCAL3D+ record" in read_dataset(tmp_path).failures[-1].cause
 
 
 def test_epfl_s_angles_come_from_times(street, tmp_path):
     write_epfl(tmp_path, *street)
-    assert [own.azimuth for own in read_dataset(tmp_path).labels[:8]] == [100, 0, 320, 100, 260, 0, 40, 260]
-    assert {(own.group, own.box, own.path.exists()) for own in read_dataset(tmp_path, "test").labels} == {
-        ("11", street[1], True)
-    }
+    assert [label.viewpoint.azimuth for label in read_dataset(tmp_path).labels[:8]] == [
+        100,
+        0,
+        320,
+        100,
+        260,
+        0,
+        40,
+        260,
+    ]
+    assert {
+        (label.group, label.detection.box, label.source.path.exists())
+        for label in read_dataset(tmp_path, "test").labels
+    } == {("11", street[1], True)}
     write(tmp_path / "tripod-seq/times.txt", "0 1 2 3\n")
     with pytest.raises(SvpError, match=r"tripod-seq\.txt: it does not fit"):
         read_dataset(tmp_path)
@@ -58,7 +75,7 @@ def test_epfl_s_angles_come_from_times(street, tmp_path):
 
 def test_unconfirmed_guesses_are_not_scored(tmp_path):
     write(tmp_path / "labels.csv", "image,azimuth,Confirmed\na.jpg,1,yes\nb.jpg,2,No\nc.jpg,3,\n")
-    assert [label.image for label in read_dataset(tmp_path).labels] == ["a.jpg", "c.jpg"]
+    assert [label.source.name for label in read_dataset(tmp_path).labels] == ["a.jpg", "c.jpg"]
 
 
 def test_another_tool_s_answers_are_matched_by_name_and_box(tmp_path):

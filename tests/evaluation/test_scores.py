@@ -12,8 +12,10 @@ from evaluation.intervals import bootstrap
 from evaluation.metrics import Errors, score
 from evaluation.readers import Dataset
 from evaluation.scoring import score_detections
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Annotation, Source
 from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.pose import Viewpoint
 
 NAN = math.nan
 
@@ -62,14 +64,18 @@ def test_bins_and_error_modes_on_paper():
 
 def test_average_precisions_on_paper():
     def at(x, azimuth, score=None, category="car"):
-        return Label("a", Path("a"), Box(x, 0, x + 10, 10), azimuth, 0, category=category, score=score)
+        return Annotation(
+            Source.at(Path("a")), Detection(Box(x, 0, x + 10, 10), category, score), Viewpoint(azimuth, 0)
+        )
 
     dataset = Dataset(
         "", [at(0, 0), at(20, 90), at(40, 180), at(60, 0)], [at(80, 0), at(100, None, category="dontcare")]
     )
     # By score: right; ignored twice; 40 degrees off, in the same one of four bins; a repeat; right. One is missed.
     found = [at(1, 5, 0.9), at(80, 0, 0.85), at(104, 0, 0.84), at(20, 130, 0.8), at(0, 0, 0.7), at(40, 180, 0.6)]
-    figures = score_detections([Guess(own) for own in reversed(found)], dataset).figures
+    figures = score_detections(
+        [Guess(one.source, one.detection, one.viewpoint) for one in reversed(found)], dataset
+    ).figures
     assert figures["AP"] == figures["AVP, 4 bins"] == pytest.approx(100 * (1 + 1 + 3 / 4) / 4)
     assert (
         figures["AVP, 8 bins"]

@@ -22,20 +22,20 @@ def crops_for(backbone, shards, rows=(1, 8, 22)):
 
 
 def least_agreement(onnx, backbone, shards):
-    crops, encoder = crops_for(backbone, shards), Encoder(onnx)
+    crops, encoder = crops_for(backbone, shards), Encoder(onnx, False)
     return (
-        (np.stack([encoder(crop)["embedding"] for crop in crops]) * backbone(torch.from_numpy(crops)).numpy())
+        (np.stack([encoder([crop], [1])[0]["embedding"] for crop in crops]) * backbone(torch.from_numpy(crops)).numpy())
         .sum(axis=1)
         .min()
     )
 
 
 def test_the_default_int8_encoder_agrees_with_torch(default_model, shards):
-    assert least_agreement(Model(default_model).encoder(), load_backbone(Recipe()), shards) > 0.975
+    assert least_agreement(Model(default_model).onnx, load_backbone(Recipe()), shards) > 0.975
 
 
 def test_the_hog_encoder_agrees_with_torch(hog_model, shards):
-    assert least_agreement(Model(hog_model).encoder(), load_backbone(Recipe("hog")), shards) > 0.9999
+    assert least_agreement(Model(hog_model).onnx, load_backbone(Recipe("hog")), shards) > 0.9999
     assert Model(hog_model).bank.shape == (72, 28 * 28 * 31)
 
 
@@ -67,10 +67,9 @@ def test_alexnet_gives_the_thesis_s_matrix_and_rule(alexnet_file, renders, photo
     build_model(renders, tmp_path / "model.h5", Recipe("alexnet", weights=alexnet_file))
     predictor = Predictor.load(tmp_path / "model.h5")
     assert predictor.model.bank.shape == (72, 9216)
-    assert isinstance(predictor.model.bank.base, np.memmap)
     assert predictor.model.description.crop == Crop(227, padding=3, grey=True)
     view = predictor.predict(photo)
-    assert (view.azimuth, view.elevation) == (40, 4)
+    assert (view.azimuth, view.elevation) == pytest.approx((40, 4))
 
 
 def test_a_failed_download_is_an_error_not_random_weights(monkeypatch):

@@ -7,8 +7,9 @@ from features.build import build_model
 from features.encoding import PieceEncoder
 from features.recipe import Recipe
 from features.reduction import fit_reduction
-from predict import Predictor, SvpError
-from predict.model import Model, to_bank_space
+from predict import SvpError
+from predict.estimate.search import to_bank_space
+from predict.model import Model
 
 REDUCED = Recipe("hog", dimensions=16)
 
@@ -77,11 +78,3 @@ def test_another_file_is_never_replaced(renders, tmp_path):
     with pytest.raises(SvpError, match=r"notes\.h5"):
         build_model(renders, notes, Recipe("hog"))
     assert notes.read_text() == "mine"
-
-
-def test_a_large_bank_is_stored_with_its_index(renders, target, photo, monkeypatch):
-    monkeypatch.setattr("predict.model.FEWEST_INDEXED_ROWS", 72)
-    build_model(renders, target, REDUCED)
-    predictor = Predictor.load(target)
-    assert predictor.model.index.centres.shape == (72, 16)
-    assert (predictor.predict(photo).azimuth, len(predictor.predict(photo, top=99).neighbours)) == (40, 72)

@@ -12,7 +12,8 @@ from features.synthesis.framing import rolled
 from features.synthesis.samples import MASK_SIZE, Mix, Synthesiser
 from features.synthesis.scene import Stagehand
 from features.training.loss import soft_targets
-from predict.belief import Belief
+from predict.estimate.head import HeadEstimator
+from predict.model import BIN_WIDTHS
 from render.shard import panorama_paths
 from viewpoint.geometry.angles import angle_error, viewpoint_to_rotation
 from viewpoint.geometry.crop import Crop
@@ -60,8 +61,8 @@ def test_a_scene_rolls_as_the_rotation_matrix_does(catalogue):
 @given(st.floats(0, 360), st.floats(-80, 80), st.floats(-45, 45))
 def test_soft_targets_read_back_as_their_angles(azimuth, elevation, tilt):
     [targets] = soft_targets(torch.tensor([[azimuth, elevation, tilt]]))
-    belief = Belief.from_scores({"angles": (targets + 1e-20).log().numpy(), "presence": np.float32(0)})
-    assert angle_error([belief.azimuth, belief.elevation, belief.tilt], [azimuth, elevation, tilt]).max() < 0.1
+    posterior = HeadEstimator(BIN_WIDTHS)({"angles": (targets + 1e-20).log().numpy(), "presence": np.float32(0)})
+    assert angle_error([posterior.azimuth, posterior.elevation, posterior.tilt], [azimuth, elevation, tilt]).max() < 0.1
 
 
 @pytest.mark.parametrize("soft", [True, False])

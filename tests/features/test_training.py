@@ -18,8 +18,8 @@ from features.training.slimming import slimmed
 from features.training.split import split_shards
 from features.training.start import starting_network
 from predict import Predictor, SvpError
-from predict.model import Model
-from predict.predictor import SHIPPED_MODEL
+from predict.model import SHIPPED_MODEL, Model
+from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Crop
 from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 
@@ -29,9 +29,12 @@ QUICK = TrainingSettings("resnet18.a1_in1k", size=64, samples=96, categories=("l
 def same_as_file(path, categories, picture):
     """The cosine between the embeddings of a model file and of the network that training would carry on from it."""
     network, _ = starting_network(TrainingSettings(start=path), categories, list(CAR_KEYPOINTS))
-    predictor = Predictor.load(path, category=categories[-1] or None)
-    [(outputs, (box, *_))] = predictor.encode([(picture, None)])
-    crop = torch.from_numpy(predictor.model.description.crop(picture, box))[None]
+    model, box = Model(path), Box(0, 0, *picture.size)
+    pixels = model.description.crop(picture, box)
+    [outputs], crop = (
+        model.encoder()([pixels], [box.width / box.height], len(categories) - 1),
+        torch.tensor(pixels)[None],
+    )
     embedding = network(crop, torch.tensor([box.width / box.height]))["embedding"][0, -1]
     return torch.cosine_similarity(embedding, torch.from_numpy(outputs["embedding"]), 0).item()
 

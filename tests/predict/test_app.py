@@ -13,7 +13,9 @@ from playwright.sync_api import expect
 from evaluation.readers import read_dataset
 from predict import Box
 from predict.app.label_file import LabelFile
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Annotation, Source
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.pose import Viewpoint
 
 expect.set_options(timeout=30_000)
 
@@ -38,7 +40,7 @@ def page(browser, server):
 
 def test_it_serves_this_computer_alone(server):
     process, address = server
-    assert {own.laddr.ip for own in process.net_connections()} == {"127.0.0.1"}
+    assert {socket.laddr.ip for socket in process.net_connections()} == {"127.0.0.1"}
     with pytest.raises(urllib.error.HTTPError, match="400"):
         urllib.request.urlopen(urllib.request.Request(address, headers={"Host": "elsewhere.example"}))
 
@@ -80,7 +82,7 @@ def test_labelling_saves_each_step_and_resumes(page, street, tmp_path):
     expect(place).to_have_value("b.png: photo 2 of 2, object 1 of 2\nthe model's guess")
     reopen("b.png: photo 2 of 2, object 1 of 2")
     assert [label.confirmed for label in LabelFile(tmp_path).labels()] == [True, False]
-    assert [(own.image, own.azimuth, own.occluded) for own in read_dataset(tmp_path).labels] == [
+    assert [(row.source.name, row.viewpoint.azimuth, row.occluded) for row in read_dataset(tmp_path).labels] == [
         ("<b>a.png", guess + 9, "1")
     ]
 
@@ -89,10 +91,14 @@ def test_a_save_keeps_what_a_spreadsheet_wrote(tmp_path):
     lines = ["Survey", "", "Image;Azimuth;Notes", "old.jpg;12,5;dented;spare", "broken.jpg;north", "=new.jpg;7;keep me"]
     (tmp_path / "labels.csv").write_text("\r\n".join(lines))
     file = LabelFile(tmp_path)
-    label = Label("=new.jpg", tmp_path / "=new.jpg", Box(1.5, 2, 30, 40), 90.25, 5, confirmed=True)
+    source = Source("=new.jpg", tmp_path / "=new.jpg")
+    label = Annotation(source, Detection(Box(1.5, 2, 30, 40)), Viewpoint(90.25, 5), confirmed=True)
     file.save(label, file.labels()[2])
-    file.save(replace(label, box=Box(50, 2, 90, 40)), None)
+    file.save(replace(label, detection=Detection(Box(50, 2, 90, 40))), None)
     saved = (tmp_path / "labels.csv").read_text().splitlines()
     assert [saved[at] for at in (0, 1, 3, 4)] == [lines[at] for at in (0, 1, 3, 4)]
     assert saved[5].startswith("./=new.jpg;90,25;keep me;;1,5;")
-    assert [(own.path, own.box.x1) for own in file.labels()[2:]] == [(label.path, 1.5), (label.path, 50)]
+    assert [(row.source.path, row.detection.box.x1) for row in file.labels()[2:]] == [
+        (source.path, 1.5),
+        (source.path, 50),
+    ]

@@ -10,12 +10,12 @@ from benchmarks.staging import POLE, POLE_SIZE, pole_scenes
 from evaluation.readers import read_dataset
 from predict import Predictor, SvpError
 from predict.inputs.boxes import read_boxes
-from predict.predictor import SHIPPED_MODEL
+from predict.model import SHIPPED_MODEL
 from tests.layouts import kitti_line, write, write_kitti
 from viewpoint.formats.kitti import azimuth_to_alpha, read_calibration
 from viewpoint.formats.table import read_words
-from viewpoint.geometry.angles import angle_error
-from viewpoint.geometry.lens import Lens
+from viewpoint.geometry.angles import angle_error, rotation_angle, viewpoint_to_rotation
+from viewpoint.geometry.camera import Lens
 
 
 def test_every_format_gives_the_same_box(street, tmp_path):
@@ -34,8 +34,8 @@ def test_every_format_gives_the_same_box(street, tmp_path):
     write(tmp_path / "boxes.txt", f"image\tX1\ty1\tx2\ty2\n{photo.name}\t" + "\t".join(map(str, box)))
     found = [read_boxes(tmp_path / name, photo.parent) for name in ("coco.json", "results.json", "kitti", "boxes.txt")]
     for [label] in [*found, read_boxes(tmp_path / "labels"), read_boxes(tmp_path / "labels/val/000042.txt")]:
-        assert (label.path, label.box) == (photo, pytest.approx(box))
-    assert [label.category for label in read_boxes(tmp_path / "labels", classes=["Person"])] == ["person"]
+        assert (label.source.path, label.detection.box) == (photo, pytest.approx(box))
+    assert [label.detection.category for label in read_boxes(tmp_path / "labels", classes=["Person"])] == ["person"]
     with pytest.raises(SvpError, match="only of car, person"):
         read_boxes(tmp_path / "labels", classes=["bus"])
 
@@ -56,23 +56,26 @@ def test_kitti_labels_come_back_with_their_heading_and_never_replace_the_truth(c
 def test_real_kitti_labels_give_their_own_rotation_y(assets):
     root, errors = assets / "photos/kitti-frames", []
     for car in read_dataset(root).labels:
-        heading = read_calibration(root / f"calib/{car.path.stem}.txt").heading(car.azimuth, car.box, (0, 0))
+        camera = read_calibration(root / f"calib/{car.source.path.stem}.txt")
+        heading = car.viewpoint.azimuth + camera.bearing(camera.rays([car.detection.box.centre])[0])
         errors.append(
-            azimuth_to_alpha(heading) - float(dict(read_words(root / f"label_2/{car.path.stem}.txt"))[car.place][14])
+            azimuth_to_alpha(heading)
+            - float(dict(read_words(root / f"label_2/{car.source.path.stem}.txt"))[car.source.place][14])
         )
     assert angle_error(np.degrees(errors), 0).max() < 2
 
 
 def test_a_pole_camera_gives_the_heading_on_the_road_in_its_corners_too(cars, tmp_path):
-    predictor, errors, places = Predictor.load(SHIPPED_MODEL), [], []
+    predictor, errors, offsets = Predictor.load(SHIPPED_MODEL), [], []
     for picture, box, heading in pole_scenes(cars[0], tmp_path, step=100):
-        view, level = (predictor.predict(picture, box, keypoints=True, lens=own) for own in (POLE, Lens(POLE.focal)))
+        view, level = (predictor.predict(picture, box, keypoints=True, lens=one) for one in (POLE, Lens(POLE.fx)))
         errors.append(angle_error([view.heading, level.heading], heading))
-        places.append(2 * np.divide(box.centre, POLE_SIZE) - 1)
-        assert abs(places[-1][0]) < 0.5 or view.tilt * places[-1][0] < -10, "upright lines lean outwards"
-        points = np.array([own[:2] for own in view.keypoints.values() if own.visible])
+        assert rotation_angle(view.rotation, viewpoint_to_rotation(heading, POLE.pitch)) < 20
+        offsets.append(2 * np.divide(box.centre, POLE_SIZE) - 1)
+        assert abs(offsets[-1][0]) < 0.5 or view.tilt * offsets[-1][0] < -10, "upright lines lean outwards"
+        points = np.array([point[:2] for point in view.keypoints.values() if point.visible])
         assert ((box.grown(1.2)[:2] < points) & (points < box.grown(1.2)[2:])).all()
-    corners = np.array(errors)[np.abs(places).min(axis=1) > 0.6]
+    corners = np.array(errors)[np.abs(offsets).min(axis=1) > 0.6]
     assert len(corners) == 16
     assert np.max(errors, axis=0)[0] < 15
     assert corners[:, 0].mean() < 5 < corners[:, 1].mean()

@@ -52,12 +52,12 @@ def test_boxes_give_one_row_each_in_order(predict, photo, tmp_path):
 
 
 def test_drawings_replace_only_earlier_drawings(predict, photo, tmp_path):
-    (tmp_path / "photos/drawn").mkdir()
-    photo.save(mine := tmp_path / "photos/drawn/car.jpg")
+    (tmp_path / "drawn").mkdir()
+    photo.save(mine := tmp_path / "drawn/car.jpg")
     original = mine.read_bytes()
     for _ in range(2):
-        assert predict("photos", "--draw", "photos/drawn").returncode == 0
-    assert sorted(path.name for path in mine.parent.iterdir()) == ["car-2.jpg", "car-3.jpg", "car.jpg"]
+        assert predict("photos", "--draw", "drawn").returncode == 0
+    assert sorted(path.name for path in mine.parent.glob("[!.]*")) == ["car-2.jpg", "car-3.jpg", "car.jpg"]
     assert mine.read_bytes() == original
 
 

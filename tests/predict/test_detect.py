@@ -7,9 +7,10 @@ from PIL import Image
 from benchmarks.whole_photos import tall_cars_found
 from evaluation.readers import read_dataset
 from predict import SvpError
-from predict.detect import Detector
+from predict.detect.checkpoints import load_detr
 from predict.draw import draw_predictions
 from predict.draw.marks import AMBER, GREEN
+from viewpoint.formats.photo import read_photo
 from viewpoint.geometry.boxes import overlaps
 
 
@@ -42,11 +43,12 @@ def test_a_street_given_as_a_crop_is_told_of_detect(command, street, photo, tmp_
         assert ("--detect" in command("predict", tmp_path / name).stderr) == (name == "street.png")
 
 
-def test_unknown_classes_and_files_are_named(finder, tmp_path):
+def test_unknown_classes_and_files_are_named(finder, photo, tmp_path):
     with pytest.raises(SvpError, match="no class 'tank'"):
-        Detector.load(classes=["tank"])
-    with pytest.raises(SvpError, match=r"absent\.onnx"):
-        Detector.load(tmp_path / "absent.onnx")
+        load_detr(classes=["tank"])(read_photo(photo))
+    (tmp_path / "junk.onnx").write_text("junk")
+    with pytest.raises(SvpError, match=r"junk\.onnx does not load"):
+        load_detr(tmp_path / "junk.onnx")(read_photo(photo))
 
 
 @pytest.mark.parametrize("scale", [0.17, 8])

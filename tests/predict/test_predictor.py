@@ -1,24 +1,25 @@
+import io
+import os
 import shutil
+import subprocess
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
-import onnx
 import pytest
 from PIL import Image
 
-from predict import Prediction, Predictor, SvpError
+from predict import Lens, Prediction, Predictor, SvpError
 from predict.draw import draw_predictions
 from predict.draw.marks import GREEN
-from predict.encoder import Encoder
-from predict.predictor import SHIPPED_MODEL
-from predict.widening import in_float
+from predict.model import SHIPPED_MODEL
 
 
 def test_paths_pictures_and_arrays_agree_alone_and_in_a_batch(predictor, photo, tmp_path):
     photo.save(path := tmp_path / "car.png")
-    forms = [path, str(path), photo, np.asarray(photo)]
+    forms = [path, path.read_bytes(), str(path), photo, np.asarray(photo)]
     for view in [*map(predictor.predict, forms), *predictor.predict_batch(forms)]:
         assert (view.azimuth, view.elevation, view.match.cad, view.match.view) == (40, 4, "hatchback-0-001", 2)
         assert view.similarity == pytest.approx(predictor.predict(photo).similarity, abs=1e-5)
@@ -64,13 +65,62 @@ def test_threads_can_share_a_predictor_and_its_memory_stays_flat(shards):
     assert min(sizes[-112:-48]) - min(sizes[32:96]) < 200_000, "a kept answer alone would be 3,000 bytes"
 
 
-def test_the_float_form_for_gpus_gives_what_int8_does(photo):
-    model = Predictor.load(SHIPPED_MODEL).model
-    crop = np.asarray(photo.resize((model.description.crop.size,) * 2))
-    widened = in_float(model.encoder())
-    assert not any("Quantize" in node.op_type for node in onnx.load_from_string(widened).graph.node)
-    whole, floating = (Encoder(own)(crop, 2.0)["embedding"] for own in (model.encoder(), widened))
-    assert whole @ floating > 0.995 * whole @ whole
+@pytest.mark.parametrize("kind", ["array", "picture", "file"])
+def test_a_stream_may_refill_one_buffer(predictor, shards, kind):
+    views = list(shards[0].pictures([0, 5, 9, 13]))
+
+    def refilled():
+        array, picture, file = np.array(views[0][0]), views[0][0].copy(), io.BytesIO()
+        for frame, box in views:
+            array[:] = frame
+            picture.paste(frame)
+            file.seek(0)
+            frame.save(file, "BMP")
+            file.seek(0)
+            yield {"array": array, "picture": picture, "file": file}[kind], box
+
+    assert [view.azimuth for view in predictor.stream(refilled())] == [0, 100, 180, 260]
+
+
+def test_with_a_camera_the_rotation_is_to_that_camera(predictor, street):
+    camera, (picture, box) = Lens(300), street
+    plain, view = predictor.predict(picture, box), predictor.predict(picture, box, lens=camera)
+    nose = view.rotation @ (0, -1, 0)
+    assert (view.azimuth, view.elevation) == pytest.approx((plain.azimuth, plain.elevation))
+    assert view.heading - view.azimuth == pytest.approx(np.degrees(np.arctan2(box.centre[0] - 500, 300)))
+    assert np.degrees(np.arctan2(-nose[0], nose[2])) == pytest.approx(view.heading, abs=1.5)
+
+
+FORKED = """
+import multiprocessing, sys
+from predict import Predictor
+
+def reload():
+    global predictor
+    predictor = Predictor.load("shipped")
+
+def azimuth(path):
+    return predictor.predict(path).azimuth
+
+predictor = Predictor.load()
+print(azimuth(sys.argv[1]))
+for initializer in (reload, None):
+    with multiprocessing.get_context("fork").Pool(1, initializer) as pool:
+        print(pool.apply(azimuth, [sys.argv[1]]))
+"""
+
+
+def test_a_program_hears_of_its_model_can_fork_and_leaves_nothing_at_home(photo, tmp_path):
+    photo.save(tmp_path / "car.png")
+    (home := tmp_path / "home").mkdir()
+    plain = {
+        name: value for name, value in os.environ.items() if not name.endswith(("TELEMETRY", "_HOME")) and name != "CI"
+    }
+    options = {"cwd": tmp_path, "env": plain | {"HOME": str(home)}, "timeout": 60}
+    result = subprocess.run([sys.executable, "-c", FORKED, "car.png"], capture_output=True, text=True, **options)
+    assert result.stderr == "Model: the shipped vehicle model\n"
+    assert list(map(float, result.stdout.split())) == pytest.approx([40] * 3, abs=6)
+    assert not list(home.iterdir())
 
 
 def test_the_default_model_is_the_working_folder_s(hog_model, tmp_path, monkeypatch):
@@ -85,6 +135,7 @@ def test_bad_model_files_are_named(hog_model, shards, photo, tmp_path):
     (tmp_path / "cut.h5").write_bytes(hog_model.read_bytes()[:100_000])
     with h5py.File(shutil.copy(hog_model, tmp_path / "broken.h5"), "r+") as file:
         file["encoder"][:50] = 255
+        del file["encoder"].attrs["crc32"]
     for path, cause in [
         (tmp_path / "cut.h5", "damaged"),
         (tmp_path / "broken.h5", "its encoder does not load"),

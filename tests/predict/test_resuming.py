@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from predict import SvpError
+from predict.jobs.outcomes import Request, Result
 from predict.output.records import Extras
 from predict.output.resuming import RowFile
 from predict.output.rows import Format, write_rows
-from viewpoint.formats.labels import Label
+from viewpoint.formats.records import Source
 
 NAMES = st.sampled_from(["a.jpg", "=b.jpg", 'c,"\n.jpg', "é 車.jpg", "\udcff.jpg"])
 
@@ -21,8 +22,8 @@ NAMES = st.sampled_from(["a.jpg", "=b.jpg", 'c,"\n.jpg', "é 車.jpg", "\udcff.j
 def run(path, form, names, rows_each):
     rows = RowFile(path, form, grouped=rows_each > 1)
     with rows.appending({"model": 1}) as stream:
-        labels = rows.pending(Label(name, Path(name)) for name in names)
-        outcomes = ((label, None) for label in labels for _ in range(rows_each))
+        labels = rows.pending(Request(Source(name, Path(name))) for name in names)
+        outcomes = (Result(label.source, None) for label in labels for _ in range(rows_each))
         write_rows(form, stream, outcomes, Extras(), header=not stream.tell())
     return path.read_bytes()
 

@@ -14,55 +14,59 @@ from benchmarks.staging import turning_clip
 from benchmarks.whole_photos import smoothing_errors
 from evaluation.readers import Subset, read_dataset
 from predict import Box, Prediction, SvpError
-from predict.belief import DEGREES
+from predict.estimate.posterior import DEGREES
+from predict.jobs.outcomes import Result
 from predict.video import follow
-from predict.video.following import CONTEXT, smoothed
-from predict.video.frames import read_frames, writing_video
-from predict.video.smoothing import smooth_track
-from predict.video.tracking import Tracks
-from viewpoint.formats.labels import Label
+from predict.video.smoothing import CONTEXT, smooth_track, smoothed
+from predict.video.tracking import Tracker
+from viewpoint.formats.records import Source
+from viewpoint.formats.video import read_frames, writing_video
 from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.pose import Pose
 
 
-def seen_from(azimuth):
-    shares = np.exp(-angle_error(DEGREES, azimuth) / 4)
-    return Prediction(azimuth % 360, 5, 0, 0.99, 1, False, Box(0, 0, 9, 9), (9, 9), (), shares / shares.sum())
+def seen_from(azimuth, time=0, box=None):
+    shares, found = np.exp(-angle_error(DEGREES, azimuth) / 4), Detection(box, track=1)
+    pose = Pose.from_viewpoint(azimuth, 5)
+    return Prediction(pose, True, 0.99, 1, False, "", found, (9, 9), (), shares / shares.sum(), time=time)
 
 
 @given(st.floats(0, 360), st.floats(-4, 4), st.sets(st.integers(0, 19), max_size=5))
 def test_flips_vanish_from_a_turning_track(start, turn, flipped):
     true = start + turn * np.arange(20)
-    views = smooth_track(np.arange(20) / 10, [seen_from(at + 180 * (n in flipped)) for n, at in enumerate(true)])
+    views = smooth_track([seen_from(at + 180 * (n in flipped), n / 10) for n, at in enumerate(true)])
     assert angle_error([view.azimuth for view in views], true).max() < 5
 
 
 def test_a_long_clip_streams_with_every_frame_once():
-    read, label = [], Label("", Path(), track=1)
+    read = []
 
     def frames():
         for number in range(5 * CONTEXT + 7):
             read.append(number)
-            yield [(replace(label, frame=number, time=number / 10), seen_from(number + 180 * (number % CONTEXT == 0)))]
+            yield [
+                Result(Source("", Path(), frame=number), seen_from(number + 180 * (number % CONTEXT == 0), number / 10))
+            ]
 
-    for number, [(own, view)] in enumerate(smoothed(frames())):
-        assert own.frame == number
-        assert angle_error(view.azimuth, number) < 3
+    for number, [row] in enumerate(smoothed(frames())):
+        assert row.source.frame == number
+        assert angle_error(row.view.azimuth, number) < 3
         assert len(read) <= number + 2 * CONTEXT
     assert number == read[-1]
 
 
 def test_tracks_survive_a_gap():
-    tracks, car, parked = Tracks(), Box(0, 0, 50, 30), Box(300, 0, 350, 30)
-    numbers = [tracks.follow([parked] + [car.shifted(8 * n, 0)] * (n not in {8, 9, 10})) for n in range(14)]
+    tracker, car, parked = Tracker(), Box(0, 0, 50, 30), Box(300, 0, 350, 30)
+    frames = ([parked] + [car.shifted(8 * n, 0)] * (n not in {8, 9, 10}) for n in range(14))
+    numbers = [[view.detection.track for view in tracker([seen_from(0, box=box) for box in boxes])] for boxes in frames]
     assert numbers[0] == numbers[-1] == [1, 2]
 
 
 def test_smoothing_mends_a_turning_car_behind_obstacles(finder, cars, tmp_path):
     pictures, boxes, true = zip(*turning_clip(cars[0], tmp_path), strict=True)
-    views = finder.predictor.predict_batch(pictures, boxes)
-    before, after = (
-        angle_error([view.azimuth for view in own], true) for own in (views, smooth_track(np.arange(90) / 10, views))
-    )
+    views = [replace(view, time=n / 10) for n, view in enumerate(finder.predictor.predict_batch(pictures, boxes))]
+    before, after = (angle_error([view.azimuth for view in track], true) for track in (views, smooth_track(views)))
     assert np.sum(after > 30) <= np.sum(before > 30) / 2
     assert np.median(after) <= np.median(before)
 
@@ -85,7 +89,7 @@ def test_a_clip_gives_rows_and_a_video_that_a_browser_plays(command, finder, bro
     ]
     assert [(row["clip"], row["frame"], row["time"], row["track"]) for row in rows] == expected
     page = browser.new_page()
-    page.goto(next(own for own in clip.parent.glob("clip*.mp4") if own.name != clip.name).as_uri())
+    page.goto(next(path for path in clip.parent.glob("clip*.mp4") if path.name != clip.name).as_uri())
     page.wait_for_function("document.querySelector('video').ended")
     assert page.evaluate("document.querySelector('video').videoWidth") == 1000
 
@@ -93,7 +97,7 @@ def test_a_clip_gives_rows_and_a_video_that_a_browser_plays(command, finder, bro
 def test_frames_come_upright_and_in_the_order_of_their_numbers(clip, tmp_path):
     with av.open(clip) as source, av.open(turned := tmp_path / "phone.mov", "w") as target:
         (stream := target.add_stream_from_template(source.streams.video[0])).set_display_rotation(-90)
-        for packet in (own for own in source.demux() if own.dts is not None):
+        for packet in (one for one in source.demux() if one.dts is not None):
             packet.stream = stream
             target.mux(packet)
     np.testing.assert_array_equal(

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from predict.views import SIDES, relative_rotation, side_name
+from predict.views import relative_rotation, side_name
+from predict.views.sides import SIDES
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def test_sorting_copies_and_never_overwrites(views, tmp_path):
 
 def test_each_folder_is_a_walk_round(views):
     car, again = map(json.loads, views("walk", "car", "--json").stdout.splitlines())
-    assert [own["image"] for own in car["photos"]] == [f"car/{name}.png" for name in "dcba"]
+    assert [photo["image"] for photo in car["photos"]] == [f"car/{name}.png" for name in "dcba"]
     assert (car["missing"], car["rejected"]) == (["left", "rear-left", "rear-right", "front-right"], ["car/sky.png"])
     assert len(again["missing"]) == len(SIDES) - 1
 

@@ -1,5 +1,6 @@
 import pytest
 
+from predict.inputs.boxes import read_boxes
 from viewpoint.errors import SvpError
 from viewpoint.formats.labels import read_labels
 
@@ -7,9 +8,9 @@ HEADER = "image,x1,y1,x2,y2,azimuth,elevation\n"
 CLEAN = HEADER + "cars/é.jpg,1.5,2,30,40,350,5.5\nb.jpg,,,,,10,\n"
 
 
-def read(tmp_path, text, encoding="utf-8", with_angles=True):
+def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
-    return read_labels(tmp_path / "labels.csv", with_angles)
+    return read_labels(tmp_path / "labels.csv")
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,9 @@ def read(tmp_path, text, encoding="utf-8", with_angles=True):
     ],
 )
 def test_files_as_people_save_them(tmp_path, text, encoding):
-    assert [(label.path, label.box, label.azimuth, label.elevation) for label in read(tmp_path, text, encoding)] == [
+    assert [
+        (label.source.path, label.detection.box, *label.viewpoint[:2]) for label in read(tmp_path, text, encoding)
+    ] == [
         (tmp_path / "cars/é.jpg", (1.5, 2, 30, 40), 350, 5.5),
         (tmp_path / "b.jpg", None, 10, None),
     ]
@@ -36,8 +39,8 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
 
 @pytest.mark.parametrize(("text", "x2"), [("1.234,5", 1234.5), ("1,234.5", 1234.5), ("1 234", 1234), ("7,125", 7.125)])
 def test_numbers_between_semicolons(tmp_path, text, x2):
-    [label] = read(tmp_path, f"image;x1;y1;x2;y2\na.jpg;0;0;{text};9", with_angles=False)
-    assert label.box.x2 == x2
+    [label] = read(tmp_path, f"image;x1;y1;x2;y2;azimuth\na.jpg;0;0;{text};9;0")
+    assert label.detection.box.x2 == x2
 
 
 @pytest.mark.parametrize(
@@ -53,9 +56,9 @@ def test_numbers_between_semicolons(tmp_path, text, x2):
 )
 def test_a_bad_row_keeps_its_place_and_spares_the_rest(tmp_path, row, cause):
     bad, good = read(tmp_path, f"{HEADER}{row}\nb.jpg,1,2,30,40,0,0\n")
-    assert cause in bad.problem
-    assert bad.place.endswith("labels.csv, line 2")
-    assert good.problem is None
+    assert cause in bad.cause
+    assert bad.source.place.endswith("labels.csv, line 2")
+    assert good.viewpoint == (0, 0, None)
 
 
 @pytest.mark.parametrize(
@@ -69,4 +72,5 @@ def test_a_bad_row_keeps_its_place_and_spares_the_rest(tmp_path, row, cause):
 )
 def test_a_bad_file_is_named(tmp_path, text, cause):
     with pytest.raises(SvpError, match=f"labels.csv: .*{cause}"):
-        read(tmp_path, text, with_angles=False)
+        (tmp_path / "labels.csv").write_text(text)
+        read_boxes(tmp_path / "labels.csv")

@@ -34,6 +34,8 @@ class FileFormat:
                 raise SvpError(f"{path}: not an {self.name} file")
             if (version := file.attrs["format_version"]) > self.version:
                 raise SvpError(f"{path}: format version {version} is newer than this SVP reads; upgrade SVP")
+            if name := file.id.links.visit(lambda name: name if _leads_outside(file, name) else None):
+                raise ValueError(f"its {name.decode()} leads to another file")
         return file
 
     @contextmanager
@@ -42,6 +44,16 @@ class FileFormat:
             yield
         except (OSError, KeyError, ValueError, TypeError, RuntimeError, zlib.error) as error:
             raise SvpError(f"{path}: damaged, or not an {self.name} file: {cause_of(error)}") from error
+
+
+def _leads_outside(file: h5py.File, name: bytes) -> bool:
+    """HDF5 would read any file on the computer that a link or a dataset names."""
+    if file.id.links.get_info(name).type != h5py.h5l.TYPE_HARD:
+        return True
+    if not isinstance(item := h5py.h5o.open(file.id, name), h5py.h5d.DatasetID):
+        return False
+    layout = item.get_create_plist()
+    return bool(layout.get_external_count() or layout.get_layout() == h5py.h5d.VIRTUAL)
 
 
 def write_mesh(group: h5py.Group, mesh: Mesh) -> None:

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from viewpoint.errors import SvpError
-from viewpoint.formats.labels import Label
-from viewpoint.formats.table import read_words
+from viewpoint.formats.records import Annotation, Failure, Source
+from viewpoint.formats.table import Lines, read_words
 from viewpoint.geometry.angles import signed_difference
 from viewpoint.geometry.boxes import Box
-from viewpoint.geometry.lens import Lens
+from viewpoint.geometry.camera import Camera
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.pose import Viewpoint
 
 # The picture folder that goes with each label folder.
 FOLDERS = {"label_2": "image_2", "label_02": "image_02"}
@@ -28,47 +29,54 @@ def azimuth_to_alpha(azimuth: float) -> float:
     return math.radians(signed_difference(azimuth, 270))
 
 
-def read_objects(path: Path, picture: Callable[[str], Path]) -> Iterator[Label]:
+def is_labels(lines: Lines) -> bool:
+    """Their lines are long, and start with a type's name."""
+    words = lines[0][1] if lines else []
+    return len(words) >= OBJECT_WORDS[0] and any(word.isalpha() or "_" in word for word in words[:3])
+
+
+def parse_objects(lines: Lines, stem: str, picture: Callable[[str], Path]) -> Iterator[Annotation | Failure]:
     """`picture` finds a picture by its name without the suffix: 000008, or 0001/000008 in a sequence."""
-    for place, words in read_words(path):
+    for place, words in lines:
         tracking = len(words) in TRACKING_WORDS
-        source = picture(f"{path.stem}/{words[0]:0>6}" if tracking else path.stem)
-        label = Label(str(source), source, place=place, group=f"{path.stem}/{words[1]}" if tracking else path.stem)
+        path = picture(f"{stem}/{words[0]:0>6}" if tracking else stem)
         try:
-            kind, *rest = words[2:] if tracking else words
+            (frame, track), (kind, *rest) = (map(int, words[:2]), words[2:]) if tracking else ((None, None), words)
             truncated, occluded, alpha, *numbers = (float(word.replace(",", ".")) for word in rest)
             if len(words) not in OBJECT_WORDS + TRACKING_WORDS:
                 raise ValueError(place)
         except ValueError:
-            yield replace(label, problem="not a KITTI label: a type and 14 numbers, after any frame and track")
+            yield Failure(Source.at(path, place), "not a KITTI label: a type and 14 numbers, after any frame and track")
         else:
-            yield replace(
-                label,
-                box=Box(*numbers[:4]),
-                azimuth=None if alpha == UNKNOWN_ANGLE else alpha_to_azimuth(alpha),
-                category=kind.lower(),
-                occluded=f"{occluded:g}",
-                truncated=truncated > 0,
-                score=numbers[11] if len(numbers) > 11 else None,
+            yield Annotation(
+                Source(str(path), path, place, frame),
+                Detection(Box(*numbers[:4]), kind.lower(), numbers[11] if len(numbers) > 11 else None, track),
+                None if alpha == UNKNOWN_ANGLE else Viewpoint(alpha_to_azimuth(alpha)),
+                f"{occluded:g}",
+                truncated > 0,
+                f"{stem}/{track}" if tracking else stem,
             )
 
 
-def format_object(label: Label, box: Box, azimuth: float, heading: float | None, score: float) -> str:
+def format_object(found: Detection, frame: int | None, azimuth: float, heading: float | None, confidence: float) -> str:
     """What a crop cannot tell (truncation, occlusion, size and place) has KITTI's marks for unknown."""
-    kind = "_".join((label.category or "car").capitalize().split())
+    kind = "_".join((found.category or "car").capitalize().split())
     turn = UNKNOWN_ANGLE if heading is None else azimuth_to_alpha(heading)
-    edges = " ".join(f"{edge:.2f}" for edge in box)
+    edges, score = (
+        " ".join(f"{edge:.2f}" for edge in found.box or ()),
+        confidence if found.score is None else found.score,
+    )
     line = f"{kind} -1 -1 {azimuth_to_alpha(azimuth):.4f} {edges} -1 -1 -1 -1000 -1000 -1000 {turn:.4f} {score:.4f}"
-    return line if label.frame is None else f"{label.frame} {label.track} {line}"
+    return line if frame is None else f"{frame} {found.track} {line}"
 
 
-def read_calibration(path: Path, pitch: float = 0.0) -> Lens:
+def read_calibration(path: Path, pitch: float = 0.0) -> Camera:
     """The left colour camera's: P2, or P_rect_02 in the raw recordings."""
     for place, (name, *words) in read_words(path):
         if name.upper().rstrip(":") in {"P2", "P_RECT_02"}:
             try:
-                focal, _, x, _, _, _, y, _, _, _, _, _ = (float(word.replace(",", ".")) for word in words)
+                fx, _, cx, _, _, fy, cy, _, _, _, _, _ = (float(word.replace(",", ".")) for word in words)
             except ValueError:
                 raise SvpError(f"{place}: {name} needs twelve numbers") from None
-            return Lens(focal, pitch, (x, y))
+            return Camera(fx, fy, cx, cy, pitch=pitch)
     raise SvpError(f"{path}: not a KITTI calibration: it has no line for P2")

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 30
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+Lines = list[tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -105,10 +106,10 @@ def read_text(path: Path) -> str:
     return str(from_path(path).best())
 
 
-def read_words(path: Path) -> Iterator[tuple[str, list[str]]]:
+def read_words(path: Path) -> Lines:
     """The place and the words of each line that has any."""
     lines = enumerate(read_text(path).splitlines(), 1)
-    return ((f"{path}, line {number}", line.split()) for number, line in lines if line.strip())
+    return [(f"{path}, line {number}", line.split()) for number, line in lines if line.strip()]
 
 
 def as_text(cell: str, guard: str = "'") -> str:

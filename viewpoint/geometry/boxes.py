@@ -46,6 +46,9 @@ class Box(NamedTuple):
     def shifted(self, right: float, down: float) -> "Box":
         return Box(self.x1 + right, self.y1 + down, self.x2 + right, self.y2 + down)
 
+    def rounded(self, digits: int) -> "Box":
+        return Box(*(round(float(edge), digits) for edge in self))
+
     def clipped(self, width: float, height: float) -> "Box":
         """The part inside a picture, which has no area if the box lies outside."""
         limits = (width, height, width, height)

@@ -23,6 +23,8 @@ class Camera:
     height: float | None = None  # metres above the ground
 
     def __post_init__(self) -> None:
+        if not (0 < self.fx < math.inf and 0 < self.fy < math.inf):
+            raise SvpError(f"a focal length must be above 0, not {min(self.fx, self.fy):g}")
         if not -90 <= (self.pitch or 0) <= 90:
             raise SvpError(f"the pitch must lie between -90 and 90 degrees, not {self.pitch:g}")
 

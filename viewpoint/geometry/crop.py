@@ -37,8 +37,12 @@ class Crop:
         target = Box(*map(round, inside))
         return target.scaled(1 / across, 1 / down).shifted(window.x1, window.y1).clipped(*picture_size), target
 
-    def __call__(self, picture: Image.Image, box: Box) -> Pixels:
+    def __call__(self, picture: Image.Image | Pixels, box: Box) -> Pixels:
         """The (size, size, 3) crop of an RGB or grey picture."""
+        if isinstance(picture, np.ndarray):  # Pillow would copy it whole, so it gets only what the filter can reach
+            reach = self.window(box).grown(1.2)
+            x1, y1, x2, y2 = map(round, Box(*np.add(reach, (-3, -3, 3, 3))).clipped(*picture.shape[1::-1]))
+            picture, box = Image.fromarray(picture[y1:y2, x1:x2]), box.shifted(-x1, -y1)
         source, target = self.placement(picture.size, box)
         left, top, right, bottom = map(int, target)
         part = picture.resize((right - left, bottom - top), Image.Resampling.BICUBIC, source, reducing_gap=3)

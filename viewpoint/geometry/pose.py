@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewpoint.geometry.angles import Floats, viewpoint_to_rotation, wrapped
+from viewpoint.geometry.angles import Floats, turn_about_z, viewpoint_to_rotation, wrapped
 
 # Between OpenCV's axes and PASCAL3D+'s, in which the camera looks down its -z with y up.
 FLIP_YZ = np.diag([1.0, -1.0, -1.0])
@@ -29,6 +29,10 @@ class Pose:
     t: Floats | None = None
     ray: Floats = field(default_factory=lambda: np.array([0.0, 0.0, 1.0]))  # to the object's centre
 
+    def __eq__(self, other: object) -> bool:
+        parts = ("R", "t", "ray")
+        return isinstance(other, Pose) and all(np.array_equal(vars(self)[name], vars(other)[name]) for name in parts)
+
     @classmethod
     def from_viewpoint(cls, azimuth: float, elevation: float | None = None, tilt: float | None = None) -> "Pose":
         """Of an object that lies straight ahead."""
@@ -37,6 +41,10 @@ class Pose:
     def seen_by(self, rotation: Floats) -> "Pose":
         """For another camera on the same spot. `rotation` goes from this camera's frame to that one's."""
         return Pose(rotation @ self.R, None if self.t is None else rotation @ self.t, rotation @ self.ray)
+
+    def with_azimuth(self, azimuth: float) -> "Pose":
+        """Turned about the object's own vertical."""
+        return Pose(self.R @ turn_about_z(self.angles[0] - azimuth), self.t, self.ray)
 
     @cached_property
     def angles(self) -> tuple[float, float, float]:

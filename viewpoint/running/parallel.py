@@ -45,6 +45,13 @@ def spread(work: Callable[[Item, int], Result], items: Iterable[Item]) -> Iterat
     return map_in_order(lambda item: work(item, 1), chain(first, remaining), core_count())
 
 
+def spread_batches(work: Callable[[list[Item], int], Result], items: Iterable[Item], size: int) -> Iterator[Result]:
+    """As `spread`, in batches of at most `size`. They are smaller where that keeps every core busy."""
+    cores = core_count()
+    rounds = batched(items, cores * size)
+    return spread(work, (batch for items in rounds for batch in batched(items, -(-len(items) // cores))))
+
+
 def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
     """Like `map`, with at most two results a worker waiting, so memory stays flat."""
     pool = ThreadPoolExecutor(workers)
@@ -52,7 +59,7 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], workers:
     try:
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) >= 2 * workers:
+            while waiting and (len(waiting) >= 2 * workers or waiting[0].done()):
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

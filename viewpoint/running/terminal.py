@@ -15,6 +15,7 @@ Advance = Callable[[int], None]
 
 # The extras that only some options of a command need, by module.
 EXTRAS = {"av": "video", "norfair": "video", "matplotlib": "evaluation", "platformdirs": "detect"}
+NOT_INSTALLED = 69  # the exit status on which `make` installs more
 
 log = logging.getLogger("svp")
 
@@ -45,6 +46,7 @@ def run_command(app: Callable[[], object], extra: str | None = None) -> None:
         if not (extra := EXTRAS.get(str(error.name), extra)):
             raise
         log.error("%s is not installed: in SVP's folder, run pip install '.[%s]'", error.name, extra)
+        sys.exit(NOT_INSTALLED)
     sys.exit(1)
 
 

@@ -1,4 +1,4 @@
-"""From a belief to probabilities, through two logistic curves that were fitted when the model was made."""
+"""From a posterior to probabilities, through two logistic curves that were fitted when the model was made."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from predict.belief import Belief
+from predict.estimate.posterior import Posterior
 from viewpoint.geometry.angles import Floats
 
 
@@ -18,9 +18,9 @@ class Calibration:
     presence: Sequence[float] = (0.0, 0.0, 20.0)
     correctness: Sequence[float] = (1.0, 0.0, 0.0)
 
-    def probabilities(self, belief: Belief) -> tuple[float, float]:
+    def probabilities(self, posterior: Posterior) -> tuple[float, float]:
         """That there is a whole object, and that there is one and its azimuth is right."""
-        present, right = logistic(np.array([self.presence, self.correctness]) @ evidence(belief)).tolist()
+        present, right = logistic(np.array([self.presence, self.correctness]) @ evidence(posterior)).tolist()
         return present, present * right
 
 
@@ -29,6 +29,6 @@ def logistic(logits: ArrayLike) -> Floats:
     return (1 + np.tanh(np.divide(logits, 2))) / 2
 
 
-def evidence(belief: Belief) -> tuple[float, float, float]:
-    agreement = min(max(belief.agreement, 1e-3), 1 - 1e-3)
-    return math.log(agreement / (1 - agreement)), belief.objectness, 1.0
+def evidence(posterior: Posterior) -> tuple[float, float, float]:
+    agreement = min(max(posterior.agreement, 1e-3), 1 - 1e-3)
+    return math.log(agreement / (1 - agreement)), posterior.objectness, 1.0

@@ -1,5 +1,6 @@
 """The frames of a video file or a folder, one at a time, and an H.264 file to write them to."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -10,29 +11,28 @@ import av
 import cv2
 import numpy as np
 
-from predict.draw.folder import SIGNATURE
-from predict.inputs.clips import frame_paths
-from predict.photo import SUFFIXES
 from viewpoint.errors import SvpError, cause_of
+from viewpoint.formats.photo import is_picture
 from viewpoint.geometry.crop import Pixels
+from viewpoint.running.outputs import Outputs
 
 # Named one by one, because some of FFmpeg's others are playlists that open further files and addresses.
 CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,h264,hevc,m4v"
 TICKS_A_SECOND = 1000
 
 
-class Frame(NamedTuple):
+class ClipFrame(NamedTuple):
     number: int  # from 0
     time: float  # seconds
     image: Path | Pixels
 
 
-def read_frames(clip: Path, stride: int, fps: float) -> Iterator[Frame]:
+def read_frames(clip: Path, stride: int, fps: float) -> Iterator[ClipFrame]:
     """Upright. `fps` serves where there are no times. Raises SvpError if it cannot be read to the end."""
     if clip.is_dir():
-        yield from [Frame(number, number / fps, path) for number, path in enumerate(frame_paths(clip))][::stride]
+        yield from [ClipFrame(number, number / fps, path) for number, path in enumerate(_frame_paths(clip))][::stride]
         return
-    if clip.suffix.lower() in SUFFIXES:
+    if is_picture(clip):
         raise SvpError("a photo, not a video; give the folder of frames")
     try:
         with clip.open("rb") as file, av.open(file, "r", options={"format_whitelist": CONTAINERS}) as container:
@@ -44,7 +44,7 @@ def read_frames(clip: Path, stride: int, fps: float) -> Iterator[Frame]:
                 start = time if start is None else start
                 if number % stride == 0:
                     picture = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                    yield Frame(number, time - start, np.ascontiguousarray(picture))
+                    yield ClipFrame(number, time - start, np.ascontiguousarray(picture))
             if number < 0:
                 raise SvpError("it has no frames")
     except (av.FFmpegError, OSError) as error:
@@ -55,7 +55,6 @@ def read_frames(clip: Path, stride: int, fps: float) -> Iterator[Frame]:
 def writing_video(path: Path) -> Iterator[Callable[[Pixels, float], None]]:
     """Yield a function that adds a frame at a time in seconds. Every frame takes the first one's size."""
     with av.open(str(path), "w", "mp4", options={"movflags": "faststart"}) as container:
-        container.metadata["comment"] = SIGNATURE
         stream, ticks = container.add_stream("libx264", options={"preset": "veryfast", "crf": "20"}), [-1]
         codec = stream.codec_context
         codec.pix_fmt, codec.time_base = "yuv420p", Fraction(1, TICKS_A_SECOND)
@@ -71,9 +70,8 @@ def writing_video(path: Path) -> Iterator[Callable[[Pixels, float], None]]:
         container.mux(stream.encode(None))
 
 
-def is_our_video(path: Path) -> bool:
-    try:
-        with path.open("rb") as file, av.open(file, "r", "mp4") as container:
-            return container.metadata.get("comment") == SIGNATURE
-    except (av.FFmpegError, OSError):
-        return False
+def _frame_paths(folder: Path) -> list[Path]:
+    """In the order of their numbers, so that frame 10 follows frame 9."""
+    outputs = Outputs(folder)
+    pictures = (path for path in folder.iterdir() if is_picture(path) and not outputs.owns(path))
+    return sorted(pictures, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name.lower()))

@@ -23,7 +23,7 @@ FARTHEST = 8.0  # diagonals
 
 
 @dataclass(frozen=True)
-class Pose:
+class PosedMesh:
     mesh: Mesh
     distance: float
     azimuth: float
@@ -33,7 +33,7 @@ class Pose:
     @classmethod
     def of(
         cls, model: Model, cad: str, azimuth: float, elevation: float, tilt: float | None = None, share: float = 1
-    ) -> "Pose":
+    ) -> "PosedMesh":
         """The smaller the object's `share` of the photo's width, the farther off it is taken to stand."""
         mesh, distance = _mesh_and_distance(model, cad)
         return cls(mesh, max(distance, min(0.8 / share, FARTHEST)), azimuth, elevation, tilt or 0.0)
@@ -45,7 +45,7 @@ class Pose:
         inner = cv2.Canny(cv2.GaussianBlur(cv2.medianBlur(picture, 5), (0, 0), 1.8), 18, 45, L2gradient=True)
         inner *= cv2.erode(mask, np.ones((11, 11), np.uint8))  # the outline is drawn once, from the mask
         lines = [
-            line for own in (mask, inner) for line in cv2.findContours(own, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+            line for part in (mask, inner) for line in cv2.findContours(part, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
         ]
         lines = [_smoothed(line[:, 0] + 0.5) for line in lines if len(line) > 2 * SHORTEST_LINE]
         return [self._fitted(line * SIDE_LIMITS[1] / side, box) for line in lines]

@@ -1,10 +1,12 @@
+import io
+
 import numpy as np
 import pillow_heif
 import pytest
 from PIL import Image
 
 from predict import SvpError
-from predict.photo import Photo, upright_size
+from viewpoint.formats.photo import read_photo, upright_size
 
 pillow_heif.register_heif_opener()
 
@@ -27,13 +29,13 @@ def assert_same(loaded, photo, tolerance=5):
 )
 def test_formats(photo, tmp_path, name, mode):
     photo.convert(mode).save(tmp_path / name)
-    assert_same(Photo.load(tmp_path / name), photo)
+    assert_same(read_photo(tmp_path / name), photo)
 
 
 @pytest.mark.parametrize(("name", "white"), [("16.png", 65535), ("16.tif", 65535), ("12.png", 4095)])
 def test_deep_pictures(photo, tmp_path, name, white):
     Image.fromarray((np.asarray(photo.convert("L")) / 255 * white).astype(np.uint16)).save(tmp_path / name)
-    assert_same(Photo.load(tmp_path / name), photo, tolerance=1)
+    assert_same(read_photo(tmp_path / name), photo, tolerance=1)
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "heic", "tif", "webp"])
@@ -41,8 +43,8 @@ def test_a_rotated_phone_photo_is_set_upright(photo, tmp_path, suffix):
     exif = Image.Exif()
     exif[0x0112] = 6
     photo.transpose(Image.Transpose.ROTATE_90).save(path := tmp_path / f"phone.{suffix}", exif=exif.tobytes())
-    assert_same(Photo.load(path), photo)
-    assert_same(Photo.load(Image.open(path)), photo)
+    assert_same(read_photo(path), photo)
+    assert_same(read_photo(Image.open(path)), photo)
     assert upright_size(path) == photo.size
 
 
@@ -51,7 +53,7 @@ def test_a_large_jpeg_is_decoded_small_and_answered_in_its_full_pixels(predictor
     street, box = Image.new("RGB", (4001, 3000), "grey"), (900, 700, 900 + 10 * photo.width, 700 + 10 * photo.height)
     street.paste(photo.resize((10 * photo.width, 10 * photo.height)), box)
     street.transpose(Image.Transpose.ROTATE_90).save(path := tmp_path / "street.jpg", exif=exif.tobytes())
-    assert Photo.load(path, lambda *size: 4.5).picture.size == (1001, 750)
+    assert read_photo(path, lambda *size: 4.5).picture.size == (1001, 750)
     view, whole = predictor.predict(path, box), predictor.predict(street, box)
     assert (view.box, view.image_size, view.azimuth) == (box, street.size, 40)
     assert view.similarity == pytest.approx(whole.similarity, abs=0.03)
@@ -60,14 +62,14 @@ def test_a_large_jpeg_is_decoded_small_and_answered_in_its_full_pixels(predictor
 def test_a_cut_out_is_cropped_to_what_is_left(photo):
     canvas = Image.new("RGBA", (600, 400), (255, 0, 0, 0))
     canvas.paste(photo, (100, 50))
-    loaded = Photo.load(canvas)
+    loaded = read_photo(canvas)
     assert loaded.checked_box(None) == (100, 50, 100 + photo.width, 50 + photo.height)
     assert loaded.picture.getpixel((0, 0)) == (128, 128, 128)
 
 
 @pytest.mark.parametrize("convert", [lambda a: a, lambda a: a / 255, lambda a: a.astype(int), lambda a: a[..., 0]])
 def test_arrays(photo, convert):
-    assert_same(Photo.load(convert(np.asarray(photo))), photo, tolerance=0.1)
+    assert_same(read_photo(convert(np.asarray(photo))), photo, tolerance=0.1)
 
 
 def test_what_cannot_be_read_says_why(photo, tmp_path):
@@ -84,4 +86,28 @@ def test_what_cannot_be_read_says_why(photo, tmp_path):
         (Image.new("RGBA", (9, 9)), "transparent"),
     ]:
         with pytest.raises(SvpError, match=cause):
-            Photo.load(image)
+            read_photo(image)
+
+
+def test_bytes_and_open_files(photo, tmp_path):
+    photo.save(path := tmp_path / "car.png")
+    with path.open("rb") as file:
+        for image in (path.read_bytes(), io.BytesIO(path.read_bytes()), file):
+            assert_same(read_photo(image), photo, tolerance=0.1)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(photo, progressive):
+    photo.save(file := io.BytesIO(), "JPEG", progressive=progressive)
+    np.testing.assert_array_equal(read_photo(file.getvalue()[:-2]).array, read_photo(file.getvalue()).array)
+    with pytest.raises(SvpError, match="truncated"):
+        read_photo(file.getvalue()[:-200])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+def test_pillow_s_limit_is_neither_changed_nor_applied(photo, tmp_path, monkeypatch, suffix):
+    assert Image.MAX_IMAGE_PIXELS == 1024**3 // 12
+    photo.save(path := tmp_path / f"car.{suffix}")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert (read_photo(path).size, Image.MAX_IMAGE_PIXELS) == (photo.size, 100)

@@ -8,26 +8,26 @@ from typing import Any
 
 import gradio as gr
 
-from predict.detect import Detector, Finder
+from predict.detect import Finder
 from predict.prediction import Prediction, Status
 from predict.predictor import Predictor
-from viewpoint.errors import SvpError, cause_of
+from viewpoint.errors import SvpError, message_of
 
 
-class Eyes:
+class Backend:
     def __init__(self, predictor: Predictor) -> None:
         self.predictor = predictor
 
     def look(self, photo: Path, detect: bool) -> list[Prediction]:
         """Whole and large ones first. Where nothing is found, the photo is taken to be a crop."""
-        found = [sighting.view for sighting in self._finder.find(photo)] if detect else []
+        found = [view for view, _, _ in self._finder.find(photo)] if detect else []
         return sorted(found, key=lambda view: (view.status is Status.NO_OBJECT, -view.box.area)) or [
             self.predictor.predict(photo)
         ]
 
     @cached_property
     def _finder(self) -> Finder:
-        return Finder(self.predictor, Detector.load())
+        return Finder(self.predictor)
 
 
 def plainly(handler: Callable[..., Any]) -> Callable[..., Any]:
@@ -37,7 +37,6 @@ def plainly(handler: Callable[..., Any]) -> Callable[..., Any]:
             return handler(*arguments)
         except (SvpError, OSError) as error:
             # Gradio shows the message as HTML, and it has a file's name in it.
-            name = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
-            raise gr.Error(html.escape(name + cause_of(error)), print_exception=False) from error
+            raise gr.Error(html.escape(message_of(error)), print_exception=False) from error
 
     return reporting

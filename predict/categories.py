@@ -1,0 +1,66 @@
+"""Which of a model's categories answers for a box."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from predict.model import Model
+from viewpoint.errors import SvpError
+
+# An elevation is at the edge of the bank's within this share of their range, and this many degrees.
+EDGE_SHARE, EDGE_DEGREES = 0.1, 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Category:
+    name: str
+    head: int
+    rows: slice  # of the bank
+    elevations: tuple[float, float]  # the least and the greatest among those rows
+    keypoints: list[str]
+
+    def is_at_edge(self, elevation: float) -> bool:
+        lowest, highest = self.elevations
+        margin = min(EDGE_SHARE * (highest - lowest), EDGE_DEGREES)
+        return not lowest + margin < elevation < highest - margin
+
+
+class Categories:
+    def __init__(self, model: Model, chosen: str | None = None) -> None:
+        """`chosen` answers for every box, whatever its own category."""
+        self._model, description = model, model.description
+        numbers = np.array([description.categories.index(cad.category) for cad in description.cads])
+        ends = np.bincount(numbers[model.labels["cad"]]).cumsum().tolist()
+        self._named = {
+            name.lower(): self._category(name, slice(start, end))
+            for name, start, end in zip(description.categories, [0, *ends], ends, strict=False)
+        }
+        # A bank can be searched whole, but a head knows only its own category.
+        self._fallback: Category | None = next(iter(self._named.values()))
+        if len(self._named) > 1:
+            self._fallback = self._category("", slice(None)) if description.estimator == "bank" else None
+        if chosen is not None:
+            self._fallback = None
+            self._fallback, self._named = self.of(chosen), {}
+
+    def __iter__(self) -> Iterator[Category]:
+        return iter(self._named.values()) if self._named else iter([self.of("")])
+
+    def of(self, name: str) -> Category:
+        """In any letter case, and singular or plural, as folders are called `chairs` and labels `chair`."""
+        spellings = name.lower(), name.lower().removesuffix("s"), f"{name.lower()}s"
+        if found := next(filter(None, map(self._named.get, spellings)), self._fallback):
+            return found
+        fault = f"no category is named {name}" if name else "several categories"
+        advice = f"choose {' or '.join(self._named)} with --category" if any(self._named) else "it has none"
+        raise SvpError(f"{self._model.path}: {fault}: {advice}")
+
+    def _category(self, name: str, rows: slice) -> Category:
+        model, heads, keypoints = self._model, self._model.description.heads, self._model.description.keypoints
+        if model.keypoints is not None:
+            keypoints = list(compress(keypoints, np.isfinite(model.keypoints[rows]).any(axis=(0, 2))))
+        elevations = model.labels["elevation"][rows]
+        head = heads.index(name) if name in heads else 0
+        return Category(name, head, rows, (float(elevations.min()), float(elevations.max())), keypoints)

@@ -1,0 +1,88 @@
+"""The crop stage: from a box in a frame to an encoder's input, and from points in that crop back to the frame."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from viewpoint.formats.photo import Shrink
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.camera import Camera
+from viewpoint.geometry.crop import BACKDROP, Crop, Pixels
+from viewpoint.geometry.frame import Detection, Frame
+
+# A JPEG is decoded smaller while each box keeps this many pixels for each one of its crop.
+OVERSAMPLING = 1.5
+LARGEST_RECTIFIED = 1024  # pixels
+# An object's outline within its box is taken to be this, between an ellipse and the box.
+_CIRCLE = np.stack([wave(np.linspace(0, 2 * np.pi, 33)) for wave in (np.cos, np.sin)], 1)
+OUTLINE = np.sign(_CIRCLE) * np.abs(_CIRCLE) ** 0.8
+
+
+@dataclass(frozen=True)
+class Roi:
+    """A region of interest: a crop, and all that later stages need of its frame."""
+
+    pixels: Pixels
+    detection: Detection
+    box: Box
+    image_size: tuple[int, int]
+    time: float | None
+    camera: Camera | None
+    window: Box  # what the crop shows, in the frame or else in the picture of `rectified`
+    rectified: Camera | None = None  # an upright camera that faces the box
+
+    @property
+    def aspect(self) -> float:
+        return self.window.width / self.window.height
+
+    @property
+    def facing(self) -> Floats:
+        """The rotation to the frame's camera from an upright one that faces the box. Estimates are for the latter."""
+        return self.camera.facing(self.camera.rays([self.box.centre])[0]) if self.camera else np.eye(3)
+
+    def to_frame(self, points: Floats) -> Floats:
+        """From (N, 2) shares of the crop to pixels."""
+        points = points * (self.window.width, self.window.height) + self.window[:2]
+        if self.camera and self.rectified:
+            return self.camera.pixels(self.rectified.rays(points) @ self.facing.T)
+        return points
+
+
+def cut_out(frame: Frame, detection: Detection, crop: Crop) -> Roi:
+    """Raises SvpError if the box does not fit the frame."""
+    box, camera = frame.checked_box(detection.box), frame.camera and frame.camera.for_picture(*frame.size)
+    common = replace(detection, box=box), box, frame.size, frame.time, camera
+    if camera is None or not (camera.pitch or camera.roll or any(camera.distortion)):
+        return Roi(crop(frame.pixels, box.scaled(*frame.scale)), *common, crop.window(box))
+    pixels, framed, rectified = _rectify(frame, box, camera)
+    return Roi(crop(pixels, framed), *common, crop.window(framed), rectified)
+
+
+def shrink_for(boxes: Sequence[Box | None], crop: Crop) -> Shrink:
+    """No larger than the crops of those boxes need."""
+    shortest = min((min(box.width, box.height) for box in boxes if box), default=math.inf)
+    return lambda width, height: min(width, height, shortest) / (OVERSAMPLING * crop.size)
+
+
+def _rectify(frame: Frame, box: Box, camera: Camera) -> tuple[Pixels, Box, Camera]:
+    """Towards the corners of a camera that is not level, objects lean and shear. This view of the box undoes that."""
+    import cv2  # slow to import
+
+    facing = camera.facing(camera.rays([box.centre])[0])
+    rays = camera.rays(box.centre + OUTLINE * (box.width / 2, box.height / 2)) @ facing
+    outline = rays[:, :2] / rays[:, 2:]
+    framed = Box(*outline.min(axis=0).tolist(), *outline.max(axis=0).tolist())
+    window = framed.grown(1.2)
+    shorter, longer = sorted((window.width, window.height))
+    focal = min(max(2 * frame.scale[0] * camera.fx, 8 / shorter), LARGEST_RECTIFIED / longer)
+    rectified = Camera(focal, focal, -window.x1 * focal, -window.y1 * focal)
+    # OpenCV counts from the centres of pixels, and we from their corners.
+    to_centres = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
+    source, target = to_centres @ np.diag([*frame.scale, 1]) @ camera.intrinsics, to_centres @ rectified.intrinsics
+    size = math.ceil(window.width * focal), math.ceil(window.height * focal)
+    maps = cv2.initUndistortRectifyMap(source, np.array(camera.distortion), facing.T, target, size, cv2.CV_32FC1)
+    pixels = cv2.remap(frame.array, *maps, cv2.INTER_CUBIC, borderValue=(BACKDROP,) * 3)
+    return pixels, framed.shifted(-window.x1, -window.y1).scaled(focal, focal), rectified

@@ -1,0 +1,44 @@
+"""A DETR checkpoint is downloaded and exported on first use, and needs no torch after that."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock
+
+from predict.detect.detr import Detr
+from viewpoint.running.atomic import atomic_path
+from viewpoint.running.terminal import log
+
+DEFAULT_DETECTOR = "facebook/detr-resnet-50"
+# Raise this when the export changes, so that cached ones are made again.
+EXPORT_VERSION = 1
+
+
+def load_detr(
+    source: str | os.PathLike[str] | None = None,
+    classes: Sequence[str] = (),
+    least_score: float | None = None,
+    fine: bool = False,
+) -> Detr:
+    """`source` is a checkpoint's name on Hugging Face, its folder, or an exported .onnx file."""
+    name = os.fspath(source or DEFAULT_DETECTOR)
+    return Detr(Path(name) if name.lower().endswith(".onnx") else _exported(name), classes, least_score, fine)
+
+
+def _exported(name: str) -> Path:
+    import platformdirs
+
+    stamps = sorted((str(path.resolve()), path.stat().st_mtime_ns) for path in Path(name).glob("*"))
+    key = hashlib.sha256(json.dumps([EXPORT_VERSION, stamps or name]).encode()).hexdigest()[:12]
+    path = platformdirs.user_cache_path("svp", ensure_exists=True) / f"{Path(name).name}-{key}.onnx"
+    with FileLock(path.with_suffix(".lock")):  # runs that start together wait for one export
+        if not path.exists():
+            log.info("Preparing the detector, once, as %s", path)
+            from predict.detect.export import export_detector
+
+            with atomic_path(path) as partial:
+                partial.write_bytes(export_detector(name))
+    return path

@@ -1,0 +1,1 @@
+"""The estimate stage: from a crop's features to a posterior over its viewpoint."""

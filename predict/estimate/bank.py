@@ -1,0 +1,33 @@
+"""The thesis's estimator: the viewpoint of the renders that are nearest by cosine."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from predict.encoder import Features
+from predict.estimate.head import HeadEstimator
+from predict.estimate.posterior import BINS, WINDOW, Posterior, blurred
+from viewpoint.geometry.angles import Floats, signed_difference, wrapped
+
+# A neighbour's weight falls by e for each step of this size below the best similarity.
+TEMPERATURE = 0.02
+
+
+@dataclass(frozen=True)
+class BankEstimator:
+    """The angles are a weighted mean of the renders round the nearest, so they can fall between renders."""
+
+    head: HeadEstimator | None = None  # a trained encoder's, for what no bank holds: tilt, and pictures of nothing
+
+    def __call__(self, features: Features, similarities: Floats, labels: np.ndarray) -> Posterior:
+        best = similarities.argmax()
+        rows = np.flatnonzero(similarities > similarities[best] - 8 * TEMPERATURE)
+        azimuths, weights = labels["azimuth"][rows], np.exp((similarities[rows] - similarities[best]) / TEMPERATURE)
+        distribution = blurred(np.bincount(np.rint(azimuths).astype(int) % BINS, weights, BINS), 4).clip(0)
+        turns = signed_difference(azimuths, labels["azimuth"][best])
+        weights *= np.abs(turns) <= WINDOW
+        azimuth = wrapped(labels["azimuth"][best] + np.average(turns, weights=weights))
+        elevation = float(np.average(labels["elevation"][rows], weights=weights))
+        learnt = self.head and self.head(features, similarities, labels)
+        tilt, objectness = (learnt.tilt, learnt.objectness) if learnt else (None, float(similarities[best]))
+        return Posterior(azimuth, elevation, tilt, distribution / distribution.sum(), objectness)

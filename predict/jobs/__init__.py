@@ -1,0 +1,1 @@
+"""Many pictures at once, as the commands run them: requests in, outcomes out."""

@@ -1,0 +1,136 @@
+"""The stages in order: crop, encode, estimate, localise. It is synchronous, and keeps nothing of its input."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from predict.categories import Categories, Category
+from predict.crop import Roi, cut_out
+from predict.encoder import EMBEDDING, Features
+from predict.estimate.bank import BankEstimator
+from predict.estimate.head import HeadEstimator
+from predict.estimate.keypoints import Keypoint, locate, response_maps, viewpoint_prior
+from predict.estimate.posterior import Posterior
+from predict.estimate.search import Match, best_rows, products, to_bank_space
+from predict.model import Model
+from predict.prediction import Prediction
+from viewpoint.errors import SvpError
+from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.frame import Detection, Frame
+from viewpoint.geometry.pose import Pose
+from viewpoint.running.parallel import batched
+
+# Searching reads the whole bank, so crops share a search.
+CROPS_A_SEARCH = 16
+
+
+class Estimator(Protocol):
+    def __call__(self, features: Features, similarities: Floats, labels: np.ndarray) -> Posterior:
+        """From one crop's features, and its similarities to the bank's rows that have those labels."""
+
+
+class Estimate(NamedTuple):
+    posterior: Posterior
+    similarities: Floats  # to the category's rows
+
+
+class Pipeline:
+    """Safe to share between threads."""
+
+    def __init__(
+        self, model: Model, refine: bool | None = None, category: str | None = None, device: str = "cpu"
+    ) -> None:
+        self.model, self.categories, self.encoder = model, Categories(model, category), model.encoder(device)
+        self.refine = model.description.refine if refine is None else refine
+
+    def crop(self, frame: Frame, detection: Detection) -> Roi:
+        """Raises SvpError if the box does not fit, or no category can answer for it."""
+        self.categories.of(detection.category)
+        return cut_out(frame, detection, self.model.description.crop)
+
+    def __call__(
+        self, rois: Sequence[Roi], threads: int = 1, top: int = 1, keypoints: bool = False
+    ) -> list[Prediction]:
+        categories = [self.categories.of(roi.detection.category) for roi in rois]
+        heads = [category.head for category in categories]
+        features = self.encoder([roi.pixels for roi in rois], [roi.aspect for roi in rois], heads, threads)
+        predictions = {}
+        for category in dict.fromkeys(categories):
+            rows = [row for row, other in enumerate(categories) if other is category]
+            for row, estimate in zip(rows, self.estimate([features[row] for row in rows], category), strict=True):
+                found = self._keypoints(rois[row], features[row], estimate.posterior, category) if keypoints else {}
+                predictions[row] = self._localise(rois[row], estimate, category, top, found)
+        return [predictions[row] for row in range(len(rois))]
+
+    def estimate(
+        self, features: Sequence[Features], category: Category, left_out: Sequence[int] | None = None
+    ) -> Iterator[Estimate]:
+        """`left_out` gives each crop a CAD model that it may not match, for calibration."""
+        estimator, labels = self._estimator(category), self.model.labels[category.rows]
+        for number, similarities in enumerate(self._search(features, category)):
+            if left_out and not (excluded := labels["cad"] == left_out[number]).all():
+                similarities[excluded] = -2
+            posterior = estimator(features[number], similarities, labels)
+            if not self.refine:
+                azimuth, elevation, _, _ = labels[similarities.argmax()].tolist()
+                posterior = replace(posterior, azimuth=azimuth, elevation=elevation)
+            yield Estimate(posterior, similarities)
+
+    def matches(self, similarities: Floats, rows: np.ndarray, category: Category) -> list[Match]:
+        cads, labels = self.model.description.cads, self.model.labels[category.rows][rows].tolist()
+        return [
+            Match(cads[cad].name, view, azimuth, elevation, min(similarity, 1.0))
+            for (azimuth, elevation, cad, view), similarity in zip(labels, similarities[rows].tolist(), strict=True)
+        ]
+
+    def keypoint_names(self) -> list[str]:
+        """Raises SvpError if there are none."""
+        if names := list(dict.fromkeys(name for category in self.categories for name in category.keypoints)):
+            return names
+        raise SvpError(f"{self.model.path}: has no keypoints; `make train` learns them from CAD files that do")
+
+    def _estimator(self, category: Category) -> Estimator:
+        description = self.model.description
+        head = HeadEstimator(description.bin_widths, sum(category.elevations) / 2)
+        return head if description.estimator == "head" else BankEstimator(head if description.heads else None)
+
+    def _search(self, features: Sequence[Features], category: Category) -> Iterator[Floats]:
+        for batch in batched(features, CROPS_A_SEARCH):
+            if isinstance(self.model.bank, np.memmap):
+                self.model.check_unchanged()
+            queries = to_bank_space(np.stack([crop[EMBEDDING] for crop in batch]), self.model.reduction)
+            yield from products(queries, self.model.bank[category.rows])
+
+    def _localise(
+        self, roi: Roi, estimate: Estimate, category: Category, top: int, keypoints: dict[str, Keypoint]
+    ) -> Prediction:
+        posterior, rows = estimate.posterior, best_rows(estimate.similarities, top)
+        presence, confidence = self.model.calibration.probabilities(posterior)
+        return Prediction(
+            Pose.from_viewpoint(posterior.azimuth, posterior.elevation, posterior.tilt).seen_by(roi.facing),
+            posterior.tilt is not None,
+            confidence,
+            presence,
+            category.is_at_edge(posterior.elevation),
+            self.model.description.cads[self.model.labels[category.rows]["cad"][rows[0]]].category,
+            roi.detection,
+            roi.image_size,
+            tuple(self.matches(estimate.similarities, rows, category)),
+            posterior.distribution,
+            keypoints,
+            roi.camera,
+            roi.time,
+        )
+
+    def _keypoints(self, roi: Roi, features: Features, posterior: Posterior, category: Category) -> dict[str, Keypoint]:
+        if not category.keypoints:
+            return {}
+        model, maps = self.model, np.add(*response_maps(features))
+        if model.keypoints is not None:
+            maps += viewpoint_prior(
+                posterior, model.labels[category.rows], model.keypoints[category.rows], len(maps[0])
+            )
+        found = dict(zip(model.description.keypoints, locate(maps, features["visible"], roi.to_frame), strict=True))
+        return {name: found[name] for name in category.keypoints}
