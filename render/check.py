@@ -10,13 +10,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from render.__main__ import CadArgument, OrientOption, SchedulerOption
 from render.contact_sheet import write_pages
-from render.findings import Findings, remarks
+from render.import_report import ImportReport, remarks
 from render.job import RenderReport, render_folder
 from render.orientation import advice
 from render.recognition import Basis
 from render.settings import RenderSettings
 from render.shard import Shard
-from render.sources import find_cad_files
 from viewpoint.formats.sheet import INK, PAPER
 from viewpoint.running.terminal import log, run_command
 
@@ -46,21 +45,22 @@ def check_folder(
 ) -> RenderReport:
     """The failures are the models that `make renders` would leave out."""
     settings = RenderSettings(90, (12,), colour=True, orient_with=orient_with, keep_doubtful=True)
-    report, sources = render_folder(cad, folder / ".views", settings, scheduler=scheduler), find_cad_files(cad)
+    report = render_folder(cad, folder / ".views", settings, scheduler=scheduler)
     write_pages([[shard] for shard in report.shards], lambda model: _row(model[0]), len(SIDES) + 1, folder / NAME)
     for header in (shard.header for shard in report.shards):
-        if (findings := Findings(**header.findings)).basis == Basis.DOUBTFUL:
-            line = advice(sources[header.cad], findings.orientation)
-            report.failures[sources[header.cad]] = f"it is not clear which way it faces. If the sheet is right, {line}"
+        if (imported := ImportReport(**header.findings)).basis == Basis.DOUBTFUL:
+            source = report.sources[header.cad]
+            line = advice(source, imported.orientation)
+            report.failures[source] = f"it is not clear which way it faces. If the sheet is right, {line}"
     return report
 
 
 def _row(shard: Shard) -> Iterator[tuple[Image.Image, str]]:
     for (picture, _), side in zip(shard.pictures(range(len(SIDES)), backdrop=225), SIDES, strict=True):
         yield picture, side
-    findings, card = Findings(**shard.header.findings), Image.new("RGB", picture.size, PAPER)
-    unsure = findings.basis in {Basis.DOUBTFUL, Basis.UNRECOGNISED}
-    paragraphs = [(shard.header.cad, INK), (str(findings), RED if unsure else INK)]
+    imported, card = ImportReport(**shard.header.findings), Image.new("RGB", picture.size, PAPER)
+    unsure = imported.basis in {Basis.DOUBTFUL, Basis.UNRECOGNISED}
+    paragraphs = [(shard.header.cad, INK), (str(imported), RED if unsure else INK)]
     draw, font, y = ImageDraw.Draw(card), ImageFont.load_default(13), 2
     for text, colour in paragraphs + [(remark, RED) for remark in remarks(shard.header)]:
         lines = textwrap.wrap(text, 38, max_lines=4)

@@ -40,11 +40,11 @@ def write_pages(
 
 
 def _row(shards: Sequence[Shard]) -> Iterator[tuple[Image.Image, str]]:
-    places = [(shard, row) for shard in shards for row in range(shard.header.view_count)]
+    views = [(shard, row) for shard in shards for row in range(shard.header.view_count)]
     azimuths, elevations = np.concatenate([shard.read("viewpoints") for shard in shards]).T
     for wanted in AZIMUTHS:
         best = int(np.argmin(angle_error(azimuths, wanted) + np.abs(elevations - np.median(elevations))))
-        shard, row = places[best]
+        shard, row = views[best]
         [(picture, _)] = shard.pictures([row], backdrop=225)
         if keypoints := shard.keypoints():
             picture = _marked(picture.convert("RGB"), keypoints, row)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from render.contact_sheet import write_contact_sheet
 from render.daylight import PANORAMAS
-from render.findings import report_findings
+from render.import_report import log_reports
+from render.orientation import StatedOrientations
 from render.plan import STALE_FOLDER, WORK_FOLDER, ShardTask, plan_model, set_aside_stale
 from render.recognition import check_recogniser, recogniser_path
 from render.settings import Engine, RenderSettings
@@ -28,6 +29,7 @@ class RenderReport:
     shards: list[Shard]  # of the models that are complete
     views_rendered: int  # by this run
     failures: dict[Path, str]  # the cause, by CAD file
+    sources: dict[str, Path]  # by model
 
     def raise_failures(self) -> None:
         if self.failures:
@@ -45,55 +47,55 @@ def render_folder(
     sources, folder, settings = find_cad_files(Path(cad)), Path(renders).absolute(), settings or RenderSettings()
     if recogniser := recogniser_path(settings.orient_with):
         check_recogniser(recogniser)
-    with sole_writer(folder), start_workers(workers or core_count(), scheduler) as crew:
+    with sole_writer(folder), start_workers(workers or core_count(), scheduler) as pool:
         tasks, failures = _plan(sources, folder, settings)
         # A finished job needs no engine, and stays finished on a machine with no GL.
         unfinished = not all(task.is_done_by(task.target) for task in tasks)
-        if unfinished and (engine := _working_engine(settings.engine, crew)) is not settings.engine:
+        if unfinished and (engine := _working_engine(settings.engine, pool)) is not settings.engine:
             tasks, failures = _plan(sources, folder, replace(settings, engine=engine))
         if moved := set_aside_stale(folder, tasks):
             log.info("Moved %d shards of other settings or other CAD files to %s", moved, folder / STALE_FOLDER)
         pending = [task for task in tasks if not task.is_done_by(task.target)]
-        failures |= _run(pending, folder, crew)
+        failures |= _run(pending, folder, pool)
         complete = [task for task in tasks if task.header.cad not in failures]
         set_aside_stale(folder, complete)  # part of a model would stop `make model`
         shards = [Shard.open(task.target) for task in complete]
-        report_findings([shard.header for shard in shards if shard.header.first_view == 0])
+        log_reports([shard.header for shard in shards if shard.header.first_view == 0])
         if shards:
             write_contact_sheet(shards, folder)
         if shards and settings.random_views and len(panorama_paths(folder)) < len(PANORAMAS):
-            _call(crew, "panoramas:save_panoramas", folder)
+            _call(pool, "panoramas:save_panoramas", folder)
     rendered = sum(task.header.view_count for task in pending if task.header.cad not in failures)
-    return RenderReport(shards, rendered, {sources[name]: cause for name, cause in sorted(failures.items())})
+    return RenderReport(shards, rendered, {sources[name]: cause for name, cause in sorted(failures.items())}, sources)
 
 
 def _plan(sources: dict[str, Path], folder: Path, settings: RenderSettings) -> tuple[list[ShardTask], dict[str, str]]:
-    tasks, failures = [], {}
+    tasks, failures, stated = [], {}, StatedOrientations()
     for name, source in sources.items():
         try:
-            tasks += plan_model(name, source, folder, settings)
+            tasks += plan_model(name, source, folder, settings, stated.of(source, source.parents[name.count("/")]))
         except (OSError, SvpError) as error:
             failures[name] = cause_of(error)
     return tasks, failures
 
 
-def _working_engine(wanted: Engine, crew: Workers) -> Engine:
+def _working_engine(wanted: Engine, workers: Workers) -> Engine:
     try:
-        device = _call(crew, "shard:name_device", wanted)
+        device = _call(workers, "shard:name_device", wanted)
     except SvpError:
         if wanted is Engine.CYCLES:
             raise
-        fallback = _working_engine(Engine.CYCLES, crew)
+        fallback = _working_engine(Engine.CYCLES, workers)
         log.warning("no GL context can be had (is EGL installed?), so the slower cycles engine runs instead of raster")
         return fallback
     log.info("Engine: %s (%s)", wanted, device)
     return wanted
 
 
-def _call(crew: Workers, *call: object) -> object:
+def _call(workers: Workers, *call: object) -> object:
     """One function of Blender's, on a worker: the machine that coordinates needs none."""
     results = []
-    crew.run("", _call_blender, [call], [0], lambda _, result: results.append(result))
+    workers.run("", _call_blender, [call], [0], lambda _, result: results.append(result))
     return results[0]
 
 
@@ -102,13 +104,13 @@ def _call_blender(call: tuple, advance: Advance) -> object:
     return run_in_blender(*call)
 
 
-def _run(tasks: Sequence[ShardTask], folder: Path, crew: Workers) -> dict[str, str]:
+def _run(tasks: Sequence[ShardTask], folder: Path, workers: Workers) -> dict[str, str]:
     failures: dict[str, str] = {}
     left = Counter(task.header.cad for task in tasks)
     # Workers start on different models, so that none waits for another to prepare one.
-    groups = {name: number // crew.count for number, name in enumerate(left)}
+    groups = {name: number // workers.count for number, name in enumerate(left)}
     tasks = sorted(tasks, key=lambda task: (groups[task.header.cad], task.header.first_view))
-    threads = 1 if crew.remote else max(1, core_count() // max(1, min(crew.count, len(tasks))))
+    threads = 1 if workers.remote else max(1, core_count() // max(1, min(workers.count, len(tasks))))
 
     def finished(task: ShardTask, cause: str | None) -> None:
         left[task.header.cad] -= 1
@@ -120,7 +122,7 @@ def _run(tasks: Sequence[ShardTask], folder: Path, crew: Workers) -> dict[str, s
     (work := folder / WORK_FOLDER).mkdir(exist_ok=True)
     for note in work.glob("*.failed"):
         note.unlink()
-    crew.run("Rendering", partial(_render, threads), tasks, [task.header.view_count for task in tasks], finished)
+    workers.run("Rendering", partial(_render, threads), tasks, [task.header.view_count for task in tasks], finished)
     shutil.rmtree(work, ignore_errors=True)
     return failures
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -45,25 +46,25 @@ def advice(source: Path, guess: Orientation) -> str:
     return f"add the line {line} under the header {header} in {source.with_name(FILE_NAME)}"
 
 
-def stated_orientation(source: Path, root: Path) -> Orientation | None:
-    """From the nearest file, up to the folder `root`, with a row for the model. An exact name beats a pattern."""
-    for folder in source.parents[: len(source.relative_to(root).parents)]:
-        if (path := folder / FILE_NAME).exists():
-            within = source.relative_to(folder)
-            names = {
-                own.as_posix().lower() for own in (within, within.with_suffix(""), Path(source.name), Path(source.stem))
-            }
-            rows = {
-                row.cells["model"].lower().replace("\\", "/"): row
-                for row in read_table(path, ("model", "up", "front"), ("turn",))
-                if "model" in row.cells
-            }
-            matching = [key for key in rows if key in names] or [
-                key for key in rows if any(fnmatchcase(name, key) for name in names)
-            ]
-            if matching:
+class StatedOrientations:
+    def __init__(self) -> None:
+        self._rows_in = cache(_read_rows)
+
+    def of(self, source: Path, root: Path) -> Orientation | None:
+        """From the nearest file, up to the folder `root`, with a row for the model. An exact name beats a pattern."""
+        for folder in source.parents[: len(source.relative_to(root).parents)]:
+            rows, within = self._rows_in(folder / FILE_NAME), source.relative_to(folder)
+            spellings = within.as_posix(), within.with_suffix("").as_posix(), source.name, source.stem
+            names = {name.lower() for name in spellings}
+            exact = [key for key in rows if key in names]
+            if matching := exact or [key for key in rows if any(fnmatchcase(name, key) for name in names)]:
                 return _parse(rows[matching[-1]])
-    return None
+        return None
+
+
+def _read_rows(path: Path) -> dict[str, Row]:
+    rows = read_table(path, ("model", "up", "front"), ("turn",)) if path.exists() else []
+    return {row.cells["model"].lower().replace("\\", "/"): row for row in rows if "model" in row.cells}
 
 
 def _parse(row: Row) -> Orientation:

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from render.keypoints import Points, read_keypoint_file
-from render.orientation import Orientation, stated_orientation
+from render.orientation import Orientation
 from render.recognition import recogniser_path
 from render.settings import Engine, RenderSettings
 from render.shard import Header, Shard, shard_paths
@@ -52,12 +52,13 @@ class ShardTask:
         return now == linked and not find_textures(self.source, missing)
 
 
-def plan_model(name: str, source: Path, folder: Path, settings: RenderSettings) -> list[ShardTask]:
+def plan_model(
+    name: str, source: Path, folder: Path, settings: RenderSettings, orientation: Orientation | None = None
+) -> list[ShardTask]:
     source, folder, recogniser = source.absolute(), folder.absolute(), recogniser_path(settings.orient_with)
     # Only its name: rebuilding a recogniser does not turn the models that it has seen round.
     stored = json.loads(json.dumps(asdict(settings) | {"orient_with": Path(settings.orient_with).name}))
-    digest, total = _sha256(source), settings.view_count
-    keypoints, orientation = read_keypoint_file(source), stated_orientation(source, source.parents[name.count("/")])
+    digest, total, keypoints = _sha256(source), settings.view_count, read_keypoint_file(source)
     inputs = [APPEARANCE, name, digest, stored, keypoints, str(orientation)]
     fingerprint = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:12]
     count = -(-total // MOST_VIEWS_A_SHARD[settings.engine])

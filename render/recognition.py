@@ -18,17 +18,17 @@ from viewpoint.geometry.boxes import Box
 
 ELEVATION = 12.0
 # Azimuths of the probes. A quarter turn maps each set to itself, so proposals with one up axis share their views.
-FIRST_LOOK, SECOND_LOOK = np.arange(22.5, 360, 90), np.arange(22.5, 360, 45)
+FIRST_PASS, SECOND_PASS = np.arange(22.5, 360, 90), np.arange(22.5, 360, 45)
 AZIMUTH_TOLERANCE, LEVEL_TOLERANCE = 22, 18
 # Scores are the mean probability of the expected viewpoint. Below the first, it is some other kind of object.
 RECOGNISED, CONVINCING = 0.45, 0.6
 # How many times the runner-up's odds the best's must be, with no score taken as surer than CERTAIN.
 LEAD, OWN_AXES_LEAD, CERTAIN = 7, 2, 0.95
 # A frozen model sees an object in any pose, but an upright one is more like its bank: a score falls by e for this gap.
-LIKENESS_STEP = 0.03
+SIMILARITY_STEP = 0.03
 
 # The mean probability of the expected viewpoints, and the mean similarity to a frozen model's bank.
-Verdict = tuple[float, float]
+Evidence = tuple[float, float]
 # Given how the model is lit, how it is supposed to stand, and an azimuth.
 Probe = Callable[[Orientation, Orientation, float], tuple[Image.Image, Box]]
 
@@ -57,12 +57,14 @@ def check_recogniser(path: Path) -> None:
 
 
 def recognise(model: Path, proposals: Sequence[Orientation], probe: Probe) -> Decision:
-    judge = _Judge(Pipeline(Model(model)), probe)
-    verdicts = {own: judge.verdict(Orientation(), own, FIRST_LOOK) for own in proposals}
-    best = max(scores := _scores(verdicts), key=scores.__getitem__)
-    # Look again, with the light from above, at what the first look cannot tell apart as well.
+    recogniser = _Recogniser(Pipeline(Model(model)), probe)
+    evidence = {proposal: recogniser.evidence(Orientation(), proposal, FIRST_PASS) for proposal in proposals}
+    scores = _scores(evidence)
+    best = max(scores, key=scores.__getitem__)
+    # Look again, with the light from above, at what the first pass cannot tell apart as well.
     lit = Orientation() if best.up == "Z" else best
-    scores = _scores(verdicts | {own: judge.verdict(lit, own, SECOND_LOOK) for own in proposals if own.up == best.up})
+    rivals = [proposal for proposal in proposals if proposal.up == best.up]
+    scores = _scores(evidence | {rival: recogniser.evidence(lit, rival, SECOND_PASS) for rival in rivals})
     best, runner_up = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     if scores[best] < RECOGNISED and model == SHIPPED_MODEL:
         return Decision(Orientation(), Basis.UNRECOGNISED, round(scores[best], 2))
@@ -71,10 +73,19 @@ def recognise(model: Path, proposals: Sequence[Orientation], probe: Probe) -> De
     return Decision(best, Basis.RECOGNISED if sure else Basis.DOUBTFUL, round(scores[best], 2))
 
 
-def _scores(verdicts: dict[Orientation, Verdict]) -> dict[Orientation, float]:
-    best = max(likeness for _, likeness in verdicts.values())
+def is_vehicle(decision: Decision, decided_by: Path | None, probe: Probe) -> bool:
+    """Whether the shipped model takes it for one as it stands."""
+    if decided_by == SHIPPED_MODEL and decision.basis is not Basis.STATED:
+        return decision.basis is not Basis.UNRECOGNISED
+    recogniser = _Recogniser(Pipeline(Model(SHIPPED_MODEL)), probe)
+    return recogniser.evidence(decision.orientation, decision.orientation, FIRST_PASS)[0] >= RECOGNISED
+
+
+def _scores(evidence: dict[Orientation, Evidence]) -> dict[Orientation, float]:
+    best = max(similarity for _, similarity in evidence.values())
     return {
-        own: float(share * np.exp((likeness - best) / LIKENESS_STEP)) for own, (share, likeness) in verdicts.items()
+        proposal: float(probability * np.exp((similarity - best) / SIMILARITY_STEP))
+        for proposal, (probability, similarity) in evidence.items()
     }
 
 
@@ -82,18 +93,18 @@ def _odds(score: float) -> float:
     return 1 / (1 - min(score, CERTAIN)) - 1
 
 
-class _Judge:
+class _Recogniser:
     def __init__(self, pipeline: Pipeline, probe: Probe) -> None:
         self._pipeline, self._probe = pipeline, probe
         self._seen: dict[tuple[Orientation, bytes], tuple[np.ndarray, float]] = {}
 
-    def verdict(self, lit: Orientation, supposed: Orientation, azimuths: np.ndarray) -> Verdict:
+    def evidence(self, lit: Orientation, supposed: Orientation, azimuths: np.ndarray) -> Evidence:
         near = angle_error(DEGREES, azimuths[:, None]) <= AZIMUTH_TOLERANCE
-        shares, likenesses = zip(*(self._see(lit, supposed, azimuth) for azimuth in azimuths), strict=True)
-        return float(np.mean(np.sum(shares * near, axis=1))), float(np.mean(likenesses))
+        shares, similarities = zip(*(self._see(lit, supposed, azimuth) for azimuth in azimuths), strict=True)
+        return float(np.mean(np.sum(shares * near, axis=1))), float(np.mean(similarities))
 
     def _see(self, lit: Orientation, supposed: Orientation, azimuth: float) -> tuple[np.ndarray, float]:
-        """The probability of an upright object at each azimuth, and the likeness. Proposals share views."""
+        """The probability of an upright object at each azimuth, and the similarity. Proposals share views."""
         key = lit, np.rint(1000 * viewpoint_to_rotation(azimuth, ELEVATION) @ supposed.matrix).astype(int).tobytes()
         if key not in self._seen:
             pipeline, (picture, box) = self._pipeline, self._probe(lit, supposed, azimuth)
@@ -101,8 +112,6 @@ class _Judge:
             [(posterior, _)] = pipeline.estimate(features, pipeline.categories.of(""))
             level = max(abs(posterior.elevation - ELEVATION), abs(posterior.tilt or 0)) <= LEVEL_TOLERANCE
             presence, _ = pipeline.model.calibration.probabilities(posterior)
-            self._seen[key] = (
-                posterior.distribution * presence * level,
-                posterior.objectness if posterior.tilt is None else 0,
-            )
+            similarity = 0 if pipeline.model.description.heads else posterior.objectness
+            self._seen[key] = posterior.distribution * presence * level, similarity
         return self._seen[key]

@@ -11,6 +11,7 @@ from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import Floats
 
 MOST_VIEWS = 1_000_000
+DENSE_GRID = 720  # views
 SIDE_LIMITS = (32, 2048)
 VEHICLES, OWN_AXES = "vehicles", "none"
 RANDOM_ELEVATIONS = (-10.0, 75.0)
@@ -70,6 +71,11 @@ class RenderSettings:
     @property
     def view_count(self) -> int:
         return self.random_views or len(self.grid())
+
+    @property
+    def dense(self) -> bool:
+        """Whether the views are so many and so alike that the raster engine takes short cuts."""
+        return not self.random_views and self.view_count >= DENSE_GRID
 
     def grid(self) -> Floats:
         """The (N, 2) azimuths and elevations: one full circle after another."""

@@ -37,7 +37,7 @@ class Header:
     first_view: int  # where this shard's views lie among the model's
     view_count: int
     views_in_model: int
-    findings: dict[str, Any] = field(default_factory=dict)  # see render.findings
+    findings: dict[str, Any] = field(default_factory=dict)  # see render.import_report
 
 
 @dataclass(frozen=True)

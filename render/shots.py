@@ -1,16 +1,15 @@
 """Shots: where the camera stands for each view and, in random views, how the object is lit, painted and stretched."""
 
-import colorsys
 import zlib
 from dataclasses import dataclass
 
 import numpy as np
 
 from render.daylight import PANORAMAS
+from render.paintwork import Paint, Triple, sample_paint
 from render.settings import RenderSettings
 from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
-
-Triple = tuple[float, float, float]
+from viewpoint.geometry.objects import ObjectSpec
 
 # From a close wide-angle lens to a telephoto, in diagonals of the object's box.
 DISTANCES = (0.75, 8.0)
@@ -21,14 +20,7 @@ REPAINTED_SHARE = 0.8
 
 
 @dataclass(frozen=True)
-class Paint:
-    colour: Triple  # linear
-    roughness: float
-    metalness: float
-
-
-@dataclass(frozen=True)
-class Look:
+class Appearance:
     panorama: str  # what the object reflects
     turn: float  # of the panorama, in radians
     sky: Triple  # the colour and strength of the light from above the horizon
@@ -38,7 +30,7 @@ class Look:
     paint: Paint | None  # None keeps the model's own
 
 
-NEUTRAL_LOOK = Look(PANORAMAS[0], 0, (1, 1, 1), (1, 1, 1), (0, 0, 0), 1, None)
+NEUTRAL_APPEARANCE = Appearance(PANORAMAS[0], 0, (1, 1, 1), (1, 1, 1), (0, 0, 0), 1, None)
 
 
 @dataclass(frozen=True)
@@ -47,46 +39,36 @@ class Shot:
     elevation: float
     distance: float
     stretch: Triple = (1.0, 1.0, 1.0)  # along the object's axes, which keeps it symmetric
-    look: Look | None = None  # None is neutral daylight
+    appearance: Appearance | None = None  # None is neutral daylight
 
 
-def plan_shots(settings: RenderSettings, cad: str, views: range) -> list[Shot]:
+def plan_shots(settings: RenderSettings, cad: str, views: range, spec: ObjectSpec) -> list[Shot]:
     """A random view depends only on the seed, the model's name and its own number."""
     if not settings.random_views:
         return [Shot(azimuth, elevation, settings.distance) for azimuth, elevation in settings.grid()[views].tolist()]
     name = zlib.crc32(cad.encode(errors="replace"))
-    return [_sample_shot(settings, np.random.default_rng((settings.seed, name, view))) for view in views]
+    return [_sample_shot(settings, spec, np.random.default_rng((settings.seed, name, view))) for view in views]
 
 
-def _sample_shot(settings: RenderSettings, rng: np.random.Generator) -> Shot:
+def _sample_shot(settings: RenderSettings, spec: ObjectSpec, rng: np.random.Generator) -> Shot:
     lowest, highest = min(settings.elevations), max(settings.elevations)
     elevation = rng.laplace(*EYE_LEVEL)
     if rng.random() > EYE_LEVEL_SHARE or not lowest <= elevation <= highest:
         elevation = rng.uniform(lowest, highest)
     distance = DISTANCES[0] * (DISTANCES[1] / DISTANCES[0]) ** rng.random() ** 1.2
-    stretch = _triple(1 + rng.uniform(-MOST_STRETCH, MOST_STRETCH, 3))
-    return Shot(rng.uniform(0, 360), elevation, distance, stretch, _sample_look(rng))
+    stretch = _triple(1 + rng.uniform(-MOST_STRETCH, MOST_STRETCH, 3) if spec.stretchable else np.ones(3))
+    return Shot(rng.uniform(0, 360), elevation, distance, stretch, _sample_appearance(spec, rng))
 
 
-def _sample_look(rng: np.random.Generator) -> Look:
+def _sample_appearance(spec: ObjectSpec, rng: np.random.Generator) -> Appearance:
     sunny = rng.random() < 0.5
     blueness = np.array([-1, -0.2, 1]) * rng.uniform(-0.08, 0.3 if sunny else 0.12)
     sky = (1 + blueness) * (rng.uniform(0.35, 0.9) if sunny else rng.uniform(0.6, 1.3))
     ground = sky.mean() * np.exp(rng.uniform(-0.5, 1.2) + rng.normal(0, 0.1, 3))
     sun = viewpoint_to_rotation(rng.uniform(0, 360), rng.uniform(8, 75))[2] * rng.uniform(0.4, 1.7) * sunny
-    paint = sample_paint(rng) if rng.random() < REPAINTED_SHARE else None
+    paint = sample_paint(rng) if rng.random() < REPAINTED_SHARE and spec.repaintable else None
     turn, gloss = rng.uniform(0, 2 * np.pi), 2 ** rng.uniform(-0.3, 1.5)
-    return Look(str(rng.choice(PANORAMAS)), turn, _triple(sky), _triple(ground), _triple(sun), gloss, paint)
-
-
-def sample_paint(rng: np.random.Generator) -> Paint:
-    """As on the road, over half are white, silver, grey or black."""
-    if rng.random() < 0.58:
-        colour = _triple(rng.choice([0.85, 0.75, 0.5, 0.35, 0.15, 0.05, 0.02, 0.01]) * rng.uniform(0.94, 1.06, 3))
-    else:
-        hue = rng.choice([0, 0, 0.99, 0.03, 0.11, 0.58, 0.61, 0.63, rng.random(), rng.random()])
-        colour = colorsys.hsv_to_rgb(hue, rng.uniform(0.5, 1) ** 0.5, 0.7 * rng.uniform(0.25, 1) ** 2)
-    return Paint(colour, rng.uniform(0.02, 0.25), rng.uniform(0, 0.6) * (rng.random() < 0.65))
+    return Appearance(str(rng.choice(PANORAMAS)), turn, _triple(sky), _triple(ground), _triple(sun), gloss, paint)
 
 
 def _triple(values: Floats) -> Triple:

@@ -7,25 +7,13 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 from viewpoint.errors import SvpError
+from viewpoint.running.folders import walk
 from viewpoint.running.terminal import log
 
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 SUFFIXES = (".blend", ".gltf", ".glb", ".obj", ".fbx", ".dae", ".stl", ".ply", *USD_SUFFIXES)
-UNREAD_SUFFIXES = {
-    ".3ds",
-    ".max",
-    ".c4d",
-    ".ma",
-    ".mb",
-    ".skp",
-    ".step",
-    ".stp",
-    ".iges",
-    ".igs",
-    ".zip",
-    ".rar",
-    ".7z",
-}
+UNREAD_SUFFIXES = (".3ds", ".max", ".c4d", ".ma", ".mb", ".skp", ".step", ".stp", ".iges", ".igs")
+ARCHIVE_SUFFIXES = (".zip", ".rar", ".7z")
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp", ".dds", ".exr"}
 LEVELS_UP, MOST_FOLDERS = 2, 500
 
@@ -36,7 +24,7 @@ def find_cad_files(cad: Path) -> dict[str, Path]:
         raise SvpError(f"{cad}: no such file or folder")
     root, paths = (cad, sorted(_files_under(cad))) if cad.is_dir() else (cad.parent, [cad])
     found = [path.relative_to(root) for path in paths if path.suffix.lower() in SUFFIXES]
-    if others := [path for path in paths if path.suffix.lower() in UNREAD_SUFFIXES]:
+    if others := [path for path in paths if path.suffix.lower() in UNREAD_SUFFIXES + ARCHIVE_SUFFIXES]:
         log.warning("left out %d files that need unpacking or converting, such as %s", len(others), others[0])
     if not found:
         raise SvpError(f"{cad}: no CAD files here ({' '.join(SUFFIXES)}); put yours in, or make some with `make cars`")
@@ -75,6 +63,4 @@ def _sounds_like_textures(folder: Path) -> bool:
 
 
 def _files_under(root: Path, most_folders: int | None = None) -> Iterator[Path]:
-    for folder, subfolders, names in islice(os.walk(root), most_folders):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+    return (path for _, files in islice(walk(root), most_folders) for path in files)

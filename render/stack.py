@@ -27,16 +27,16 @@ def write_picture(stack: h5py.Dataset, row: int, picture: Pixels) -> None:
 class Stack:
     path: Path
     shape: tuple[int, ...]  # of a picture
-    places: np.ndarray  # (N, 2): each chunk's offset in the file, and its size
+    chunks: np.ndarray  # (N, 2): each chunk's offset in the file, and its size
 
     @classmethod
     def locate(cls, stack: h5py.Dataset) -> "Stack":
-        places = np.zeros((len(stack), 2), np.int64)
-        stack.id.chunk_iter(lambda chunk: np.copyto(places[chunk.chunk_offset[0]], (chunk.byte_offset, chunk.size)))
-        return cls(Path(stack.file.filename), stack.shape[1:], places)
+        chunks = np.zeros((len(stack), 2), np.int64)
+        stack.id.chunk_iter(lambda chunk: np.copyto(chunks[chunk.chunk_offset[0]], (chunk.byte_offset, chunk.size)))
+        return cls(Path(stack.file.filename), stack.shape[1:], chunks)
 
     def read(self, row: int) -> Pixels:
-        offset, size = self.places[row].tolist()
+        offset, size = self.chunks[row].tolist()
         with self.path.open("rb", buffering=0) as file:
             file.seek(offset)
             packed = file.read(size)

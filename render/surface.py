@@ -68,8 +68,8 @@ class Surface:
         points = (np.vstack([np.eye(3), np.full(3, 1 / 3)]) / 2 + 1 / 6) @ self.uvs
         colours = np.empty((len(points), 4), np.float32)
         for index, material in enumerate(self.materials):
-            own = self.material_ids == index
-            colours[own] = material.colour_at(points[own]).mean(axis=1)
+            faces = self.material_ids == index
+            colours[faces] = material.colour_at(points[faces]).mean(axis=1)
         return colours
 
     def subdivided(self, longest_edge: float | Floats) -> "Surface":
@@ -95,11 +95,11 @@ class Surface:
 
 
 def weld(rows: Floats) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
-    """Merge equal rows: the index of each distinct row, and each row's place among those."""
+    """Merge equal rows: the index of each distinct row, and each row's index among those."""
     rows = np.ascontiguousarray(rows + 0.0)  # adding zero turns -0.0 into 0.0
     keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
-    _, first, place = np.unique(keys, return_index=True, return_inverse=True)
-    return first, place.astype(np.int32)
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first, inverse.astype(np.int32)
 
 
 def areas(triangles: Floats) -> Floats:

@@ -9,11 +9,11 @@ import numpy as np
 from mathutils import Matrix
 from PIL import Image
 
-from render.blender.cycles_looks import Stage
+from render.blender.cycles_scene import CyclesScene
 from render.blender.materials import GLASS_OPACITY, principled_nodes
 from render.blender.scene import add_camera
 from render.settings import RenderSettings
-from render.shots import DISTANCES, Look
+from render.shots import DISTANCES, Appearance
 from render.surface import CUT_AWAY, Surface, linear_to_srgb, srgb_to_linear
 from viewpoint.geometry.crop import Pixels
 from viewpoint.geometry.framing import Framing, centre_and_diagonal
@@ -40,7 +40,7 @@ class CyclesEngine:
     def __init__(self, surface: Surface, settings: RenderSettings, threads: int, denoise: bool = True) -> None:
         choose_device()
         _darken_glass()
-        self._stage = Stage(surface, varied=bool(settings.random_views))
+        self._scene = CyclesScene(surface, varied=bool(settings.random_views))
         self._camera = add_camera()
         _, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
         furthest = 2 * diagonal * max(settings.distance, DISTANCES[1])
@@ -70,11 +70,11 @@ class CyclesEngine:
         lens.shift_x = (width / 2 - framing.camera.intrinsics[0, 2]) / width
         lens.shift_y = (framing.camera.intrinsics[1, 2] - height / 2) / width
 
-    def render(self, framing: Framing, look: Look | None) -> Pixels:
+    def render(self, framing: Framing, appearance: Appearance | None) -> Pixels:
         """The (H, W, 4) view over black, with its coverage in the last channel."""
         self.aim(framing)
-        if look:
-            self._stage.dress(look, framing.stretch)
+        if appearance:
+            self._scene.change(appearance, framing.stretch)
         bpy.ops.render.render(write_still=True)
         with Image.open(bpy.context.scene.render.filepath) as picture:
             straight = np.asarray(picture)

@@ -47,14 +47,14 @@ def companions(path: Path) -> list[Path]:
     """The files that it cannot do without, textures aside."""
     match path.suffix.lower():
         case ".blend":
-            return [
-                Path(bpy.path.abspath(own.filepath, library=own.parent)) for own in bpy.data.libraries if own.users_id
-            ]
+            libraries = [library for library in bpy.data.libraries if library.users_id]
+            return [Path(bpy.path.abspath(library.filepath, library=library.parent)) for library in libraries]
         case ".obj":
             with path.open(errors="surrogateescape") as lines:
                 named = [path.parent / line[7:].strip().strip('"') for line in lines if line.startswith("mtllib ")]
             # Blender also reads the one named after the model, whatever the file asks for.
-            return [own] if named and not named[0].exists() and (own := path.with_suffix(".mtl")).exists() else named
+            namesake = path.with_suffix(".mtl")
+            return [namesake] if named and not named[0].exists() and namesake.exists() else named
         case ".gltf":
             uris = (buffer.get("uri", "data:") for buffer in json.loads(path.read_bytes()).get("buffers", ()))
             return [path.parent / unquote(uri) for uri in uris if not uri.startswith("data:")]
@@ -84,7 +84,6 @@ def _run_importer(path: Path) -> None:
 
 def _append(path: Path) -> None:
     """Opening the file would bring its Freestyle scripts, which run even with auto-run off."""
-    own = bpy.context.scene.collection
     try:
         with bpy.data.libraries.load(str(path)) as (source, wanted):
             wanted.scenes, wanted.objects = source.scenes, source.objects
@@ -95,7 +94,7 @@ def _append(path: Path) -> None:
         fullest = max(wanted.scenes, key=lambda scene: len(scene.objects))
         objects = _rendered_objects(fullest.view_layers[0].layer_collection)
     for item in dict.fromkeys(objects):
-        own.objects.link(item)
+        bpy.context.scene.collection.objects.link(item)
     bpy.data.batch_remove(wanted.scenes)
 
 

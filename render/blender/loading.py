@@ -11,26 +11,26 @@ from render.blender.pruning import remove_faces
 from render.blender.repairs import repair_materials
 from render.blender.scene import add_root
 from render.blender.textures import relink_textures
-from render.clutter import find_aerial, find_studio
+from render.clutter import find_aerial, find_props
 from render.keypoints import Points
 from render.orientation import Orientation
+from viewpoint.geometry.objects import ObjectSpec
 
 
 @dataclass(frozen=True)
 class Loaded:
     linked: list[Path]  # present or not
     keypoints: Points
-    had_studio: bool
+    had_props: bool
 
 
-def load_model(source: Path) -> Loaded:
+def load_model(source: Path, spec: ObjectSpec) -> Loaded:
     import_file(source := source.resolve())
     linked, keypoints = companions(source) + relink_textures(source), read_empties()
     repair_materials(source.suffix.lower())
-    return Loaded(linked, keypoints, remove_faces(find_studio))
+    return Loaded(linked, keypoints, remove_faces(lambda triangles: find_props(triangles, spec)))
 
 
-def load_upright(source: Path, orientation: Orientation) -> None:
-    load_model(source)
+def stand_upright(orientation: Orientation, spec: ObjectSpec) -> None:
     add_root().matrix_world = Matrix(orientation.matrix).to_4x4()
-    remove_faces(find_aerial)
+    remove_faces(lambda triangles: find_aerial(triangles, spec))

@@ -1,9 +1,8 @@
 """Ambient occlusion, baked by looking at the model from all round.
 
-The same looks tell which triangles nobody can see and which face inwards, so views draw less.
+The same views tell which triangles nobody can see and which face inwards, so views draw less.
 """
 
-from dataclasses import dataclass
 from functools import cache
 
 import gpu
@@ -13,26 +12,19 @@ from numpy.typing import NDArray
 
 from render.blender.gl import Canvas, compile_shader, make_batch, make_vertices
 from render.daylight import Daylight
+from render.prepared import BakedSurface
 from render.surface import OPAQUE, Surface, unit
 from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
 
-LOOKS = 64
+DIRECTIONS = 64
 MAP_SIZE = 384
 LIGHT_THROUGH_GLASS = 0.35
 # Stands in for light that has bounced, so that no corner is pitch black.
 BOUNCED_LIGHT = 0.03
 
 
-@dataclass(frozen=True)
-class Occlusion:
-    """Index 0 of the second axis is a triangle's front, and 1 its back."""
-
-    seen: NDArray[np.bool_]  # (T, 2, LOOKS): from which of the looks
-    light: Floats  # (T, 2, 3, 2): at each corner, the diffuse light and the share of the sky that is open
-
-
-def bake_occlusion(surface: Surface, daylight: Daylight) -> Occlusion:
-    """For a surface that lies within the unit sphere."""
+def bake_occlusion(surface: Surface, daylight: Daylight, by_direction: bool) -> BakedSurface:
+    """For a surface that lies within the unit sphere. Only `by_direction` keeps where each side is seen from."""
     positions, count = surface.positions, len(surface.positions)
     facing = unit(np.cross(positions[:, 1] - positions[:, 0], positions[:, 2] - positions[:, 0]))
     # Corners are often buried in a neighbouring part, so probe a little way towards the middle.
@@ -43,19 +35,19 @@ def bake_occlusion(surface: Surface, daylight: Daylight) -> Occlusion:
     shader, canvas = _depth_shader(), Canvas(MAP_SIZE, MAP_SIZE)
     vertices, triangles = make_vertices(position=positions.reshape(-1, 3)), np.arange(3 * count).reshape(-1, 3)
     solid = surface.face_colours()[:, 3] >= OPAQUE
-    layers = [make_batch(vertices, triangles[own]) if own.any() else None for own in (solid, ~solid)]
+    layers = [make_batch(vertices, triangles[layer]) if layer.any() else None for layer in (solid, ~solid)]
 
-    rotations = _even_rotations(LOOKS)
+    rotations = _even_rotations(DIRECTIONS)
     radiances = daylight.radiance(rotations[:, 2], blur=14)
-    shown = np.zeros((LOOKS, 2 * count + 1), bool)
-    arriving = np.empty((LOOKS, 3 * count), np.float16)
-    in_front = np.empty((LOOKS, 3 * count), bool)
-    for look, rotation in enumerate(rotations):
+    shown = np.zeros((DIRECTIONS if by_direction else 1, 2 * count + 1), bool)
+    arriving = np.empty((DIRECTIONS, 3 * count), np.float16)
+    in_front = np.empty((DIRECTIONS, 3 * count), bool)
+    for index, rotation in enumerate(rotations):
         to_clip = np.eye(4)
         to_clip[:3, :3] = rotation * [[1], [1], [-1]]
-        in_front[look] = rotation[2] @ lift > 0
+        in_front[index] = rotation[2] @ lift > 0
         # Lifting a probe off its own triangle, by more than a pixel, keeps it from shading itself.
-        lifted = probes + lift * np.where(in_front[look], np.float32(2.4 / MAP_SIZE), np.float32(-2.4 / MAP_SIZE))
+        lifted = probes + lift * np.where(in_front[index], np.float32(2.4 / MAP_SIZE), np.float32(-2.4 / MAP_SIZE))
         x, y, z = rotation @ lifted * np.float32(0.49) + np.float32(0.5)
         pixels = (y * MAP_SIZE).astype(np.int32) * MAP_SIZE + (x * MAP_SIZE).astype(np.int32)
         to_clip[:3] *= 0.98
@@ -65,9 +57,9 @@ def bake_occlusion(surface: Surface, daylight: Daylight) -> Occlusion:
             for batch, share in zip(layers, (LIGHT_THROUGH_GLASS, 1 - LIGHT_THROUGH_GLASS), strict=True):
                 if batch:
                     batch.draw(shader)
-                    shown[look, canvas.colour().view("<i4")] = True
+                    shown[index if by_direction else 0, canvas.colour().view("<i4")] = True
                 reached += np.float32(share) * (canvas.depth().take(pixels) >= 1 - z)
-        arriving[look] = reached
+        arriving[index] = reached
 
     light = np.zeros((2, 3, 3 * count), np.float32)
     for rotation, radiance, reached, front in zip(rotations, radiances, arriving, in_front, strict=True):
@@ -79,13 +71,18 @@ def bake_occlusion(surface: Surface, daylight: Daylight) -> Occlusion:
             light[side, 0] += weight * radiance
     shares = (light[:, :2] / np.maximum(light[:, 2:], 1e-6)).reshape(2, 2, count, 3).transpose(2, 0, 3, 1)
     # Pixels alone would miss tiny triangles, and probes alone the floors of narrow gaps.
-    probed = np.stack([(arriving > 0) & side for side in (in_front, ~in_front)], 2).reshape(LOOKS, count, 3, 2)
-    seen = shown[:, 1:].reshape(LOOKS, count, 2) | probed[:, :, 0] | probed[:, :, 1] | probed[:, :, 2]
-    return Occlusion(seen.transpose(1, 2, 0), shares + BOUNCED_LIGHT)
+    probed = [(arriving > 0) & side for side in (in_front, ~in_front)]
+    probed = [side if by_direction else side.any(axis=0, keepdims=True) for side in probed]
+    seen = shown[:, 1:].reshape(-1, count, 2) | np.stack([p[:, ::3] | p[:, 1::3] | p[:, 2::3] for p in probed], 2)
+    faces, sides = np.nonzero(seen.any(axis=0))
+    corners, backs = np.dstack([surface.corners[faces], shares[faces, sides] + BOUNCED_LIGHT]), sides == 1
+    corners[backs] = corners[backs, ::-1]
+    corners[backs, :, 3:6] *= -1
+    return BakedSurface(corners, surface.material_ids[faces], seen[:, faces, sides].T)
 
 
-def looks_near(direction: Floats, degrees: float) -> NDArray[np.bool_]:
-    return _even_rotations(LOOKS)[:, 2] @ direction > np.cos(np.radians(degrees))
+def directions_near(direction: Floats, degrees: float) -> NDArray[np.bool_]:
+    return _even_rotations(DIRECTIONS)[:, 2] @ direction > np.cos(np.radians(degrees))
 
 
 @cache

@@ -32,11 +32,11 @@ def remove_faces(find: Callable[[Floats], Marks]) -> bool:
         raise SvpError("some of its coordinates are not numbers")
     if not (marks := find(triangles)).any():
         return False
-    for item, own in zip(make_real(), np.split(marks, np.cumsum([len(part) for part in parts])), strict=False):
-        if own.all():
+    for item, marked in zip(make_real(), np.split(marks, np.cumsum([len(part) for part in parts])), strict=False):
+        if marked.all():
             bpy.data.objects.remove(item)
-        elif own.any():
-            faces = np.unique(read_array(item.data.loop_triangles, "polygon_index", np.int32, 1)[own])
+        elif marked.any():
+            faces = np.unique(read_array(item.data.loop_triangles, "polygon_index", np.int32, 1)[marked])
             (editable := bmesh.new()).from_mesh(item.data)
             editable.faces.ensure_lookup_table()
             bmesh.ops.delete(editable, geom=[editable.faces[index] for index in faces], context="FACES")
@@ -44,12 +44,13 @@ def remove_faces(find: Callable[[Floats], Marks]) -> bool:
     return True
 
 
-def simplify(most_triangles: int) -> None:
-    if (count := count_triangles()) > 1.25 * most_triangles:
-        for item in make_real():
-            if (faces := len(item.data.polygons)) > FEWEST_DECIMATED:
-                if len(item.data.vertices) > 1.5 * faces:  # loose faces cannot be merged
-                    item.modifiers.new("weld", "WELD").merge_threshold = 1e-6 * np.ptp(item.bound_box, axis=0).max()
-                item.modifiers.new("decimate", "DECIMATE").ratio = max(
-                    most_triangles / count, FEWEST_DECIMATED / 2 / faces
-                )
+def simplify(most_triangles: int) -> bool:
+    """Returns whether there were too many."""
+    if (count := count_triangles()) <= 1.25 * most_triangles:
+        return False
+    for item in make_real():
+        if (faces := len(item.data.polygons)) > FEWEST_DECIMATED:
+            if len(item.data.vertices) > 1.5 * faces:  # loose faces cannot be merged
+                item.modifiers.new("weld", "WELD").merge_threshold = 1e-6 * np.ptp(item.bound_box, axis=0).max()
+            item.modifiers.new("decimate", "DECIMATE").ratio = max(most_triangles / count, FEWEST_DECIMATED / 2 / faces)
+    return True

@@ -16,7 +16,8 @@ from render.blender.panoramas import load_daylight
 from render.blender.sectors import Sector, Triangles, sector_of
 from render.daylight import PANORAMAS
 from render.paintwork import find_paintwork
-from render.shots import NEUTRAL_LOOK, Look
+from render.prepared import BakedSurface
+from render.shots import NEUTRAL_APPEARANCE, Appearance
 from render.surface import CUT_AWAY, OPAQUE, Material, Surface, unit, weld
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.crop import Pixels
@@ -40,44 +41,44 @@ class _Part:
     textures: dict[str, Any]
     painted: bool
 
-    def draw(self, look: Look | None, sector: Sector | None) -> None:
+    def draw(self, appearance: Appearance | None, sector: Sector | None) -> None:
         self.shader.bind()
-        for name, value in (self.values | (_paint_values(look) if look and self.painted else {})).items():
+        for name, value in (self.values | (_paint_values(appearance) if appearance and self.painted else {})).items():
             self.shader.uniform_float(name, value)
-        self.shader.uniform_sampler("reflection_map", _reflections(look.panorama if look else PANORAMAS[0]))
+        self.shader.uniform_sampler("reflection_map", _reflections(appearance.panorama if appearance else PANORAMAS[0]))
         for name, texture in self.textures.items():
             self.shader.uniform_sampler(name, texture)
         self.triangles.draw(self.shader, sector)
 
 
 class RasterEngine:
-    def __init__(self, surface: Surface, varied: bool) -> None:
-        """Only a `varied` engine can draw looks."""
+    def __init__(self, surface: Surface, varied: bool, by_direction: bool, baked: BakedSurface | None) -> None:
+        """Only a `varied` engine can change its appearance. `baked` is from an earlier engine for the same job."""
         self._varied = varied
-        self.dense = False  # whether to take the short cuts that pay over many like views
+        self.dense = False  # whether to take the short cuts that pay over many like views. It needs `by_direction`
         self._centre, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
         self._radius = diagonal / 2
-        corners = surface.corners.copy()
-        corners[..., :3] = (surface.positions - self._centre) / self._radius
         self._solids: list[_Part] = []
         self._glass: list[_Part] = []
-        lit, seen = _lit_sides(replace(surface, corners=corners).subdivided(LONGEST_EDGE))
+        self.baked = baked or self._bake(surface, by_direction)
+        lit = Surface(self.baked.corners, self.baked.material_ids, surface.materials)
         paintwork = find_paintwork(lit) if self._varied else None
         for index, material in enumerate(lit.materials):
-            if (own := lit.material_ids == index).any():
+            if (faces := lit.material_ids == index).any():
                 paint = paintwork.colour if paintwork and paintwork.material == index else None
-                self._add_material(material, lit.corners[own].reshape(-1, lit.corners.shape[2]), seen[own], paint)
+                self._add_material(material, lit.corners[faces].reshape(-1, 10), self.baked.seen[faces], paint)
 
-    def render(self, framing: Framing, look: Look | None) -> Pixels:
+    def render(self, framing: Framing, appearance: Appearance | None) -> Pixels:
         """The (H, W, 4) view over black, with its coverage in the last channel."""
         canvas = _canvas(framing.size, GRID_SUPERSAMPLING if self.dense else SUPERSAMPLING)
-        look = (look or NEUTRAL_LOOK) if self._varied else None
+        appearance = (appearance or NEUTRAL_APPEARANCE) if self._varied else None
         eye = (framing.eye - self._centre) / self._radius
         sector = sector_of(eye) if self.dense else None
         shared = {"to_clip": Matrix(_clip_matrix(framing.from_eye(eye))), "eye": eye}
-        if look:
-            turn = np.cos(look.turn), np.sin(look.turn)
-            shared |= {"sky": (*look.sky, turn[0]), "ground": (*look.ground, turn[1]), "sun": (*look.sun, look.gloss)}
+        if appearance:
+            turn = np.cos(appearance.turn), np.sin(appearance.turn)
+            shared |= {"sky": (*appearance.sky, turn[0]), "ground": (*appearance.ground, turn[1])}
+            shared["sun"] = (*appearance.sun, appearance.gloss)
         with canvas.cleared():
             for shader in {part.shader for part in self._solids + self._glass}:
                 shader.bind()
@@ -85,19 +86,24 @@ class RasterEngine:
                     shader.uniform_float(name, value)
             gpu.state.face_culling_set("FRONT")  # the picture is drawn top row first, which turns every winding
             for part in self._solids:
-                part.draw(look, sector)
+                part.draw(appearance, sector)
             gpu.state.blend_set("ALPHA_PREMULT")
             gpu.state.depth_mask_set(False)
             for part in self._glass:
-                part.draw(look, sector)
+                part.draw(appearance, sector)
             samples = canvas.colour()
         # Glass with nothing behind it is dark, not a hole in the mask.
         cv2.insertChannel(cv2.compare(cv2.extractChannel(samples, 3), 0, cv2.CMP_GT), samples, 3)
         return cv2.resize(samples, framing.size, interpolation=cv2.INTER_LINEAR)
 
+    def _bake(self, surface: Surface, by_direction: bool) -> BakedSurface:
+        corners = surface.corners.copy()
+        corners[..., :3] = (surface.positions - self._centre) / self._radius
+        return bake_occlusion(replace(surface, corners=corners).subdivided(LONGEST_EDGE), load_daylight(), by_direction)
+
     def _add_material(self, material: Material, corners: Floats, seen: NDArray[np.bool_], paint: Floats | None) -> None:
-        first, place = weld(corners[:, :8] if material.textured else corners[:, :6])
-        light = np.column_stack([np.bincount(place, values) / np.bincount(place) for values in corners[:, 8:].T])
+        first, inverse = weld(corners[:, :8] if material.textured else corners[:, :6])
+        light = np.column_stack([np.bincount(inverse, values) / np.bincount(inverse) for values in corners[:, 8:].T])
         attributes = {"position": corners[first, :3], "normal": unit(corners[first, 3:6]), "light": light}
         values, textures = {}, {}
         if material.textured:
@@ -105,24 +111,23 @@ class RasterEngine:
             textures["colour_map"] = make_texture(material.colour ** np.array([0.5, 0.5, 0.5, 1], np.float32))
             textures["finish_map"] = make_texture(material.finish)
         else:
-            values = {
-                "plain_colour": material.colour.ravel().tolist(),
-                "plain_finish": material.finish.ravel().tolist(),
-            }
-        triangles = Triangles(make_vertices(**attributes), place.reshape(-1, 3), corners[:, :3].reshape(-1, 3, 3), seen)
+            values["plain_colour"] = material.colour.ravel().tolist()
+            values["plain_finish"] = material.finish.ravel().tolist()
+        vertices = make_vertices(**attributes)
+        triangles = Triangles(vertices, inverse.reshape(-1, 3), corners[:, :3].reshape(-1, 3, 3), seen)
         opacity = material.colour[..., 3]
         for parts, low, high in ((self._solids, OPAQUE, 2.0), (self._glass, CUT_AWAY, OPAQUE)):
             if (within := (low <= opacity) & (opacity < high)).any():
                 sifted = not within.all()
                 painted = paint is not None and parts is self._solids
                 shader = _surface_shader(material.textured, sifted, parts is self._glass, self._varied, painted)
-                own: dict[str, Any] = {"opacity_range": (low, high)} if sifted else {}
-                own |= {"old_paint": paint} if painted else {}
-                parts.append(_Part(shader, triangles, values | own, textures, painted))
+                extras: dict[str, Any] = {"opacity_range": (low, high)} if sifted else {}
+                extras |= {"old_paint": paint} if painted else {}
+                parts.append(_Part(shader, triangles, values | extras, textures, painted))
 
 
-def _paint_values(look: Look) -> dict[str, Any]:
-    if (paint := look.paint) is None:
+def _paint_values(appearance: Appearance) -> dict[str, Any]:
+    if (paint := appearance.paint) is None:
         return {"new_paint": (0, 0, 0, 0)}
     return {"new_paint": (*paint.colour, 1), "new_finish": (paint.roughness, paint.metalness)}
 
@@ -135,19 +140,6 @@ def _canvas(size: tuple[int, int], supersampling: float) -> Canvas:
 @cache
 def _reflections(panorama: str) -> Any:
     return make_texture(load_daylight(panorama).reflection_map() / REFLECTION_SCALE)
-
-
-def _lit_sides(surface: Surface) -> tuple[Surface, NDArray[np.bool_]]:
-    """One outward-facing triangle for each side that can be seen, with two columns of light added, and who sees it."""
-    occlusion = bake_occlusion(surface, load_daylight())
-    triangles, sides = np.nonzero(occlusion.seen.any(axis=2))
-    corners = np.dstack([surface.corners[triangles], occlusion.light[triangles, sides]])
-    backs = sides == 1
-    corners[backs] = corners[backs, ::-1]
-    corners[backs, :, 3:6] *= -1
-    return replace(surface, corners=corners, material_ids=surface.material_ids[triangles]), occlusion.seen[
-        triangles, sides
-    ]
 
 
 def _clip_matrix(framing: Framing) -> Floats:

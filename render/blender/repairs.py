@@ -21,7 +21,7 @@ def repair_materials(suffix: str) -> None:
     for mesh in bpy.data.meshes:
         if mesh.color_attributes and not any(mesh.materials):
             _show_vertex_colours(mesh)
-    for tree in (*(own.node_tree for own in bpy.data.materials if own.node_tree), *bpy.data.node_groups):
+    for tree in (*(material.node_tree for material in bpy.data.materials if material.node_tree), *bpy.data.node_groups):
         for node in list(tree.nodes):
             if node.type == "EMISSION":
                 _swap_for_diffuse(tree, node)

@@ -21,8 +21,8 @@ def shown_meshes() -> Iterator[tuple[Any, Any]]:
 
 
 def world_vertices(mesh: Any, matrix: Any) -> np.ndarray:
-    place = np.array(matrix, np.float32)
-    return read_array(mesh.vertices, "co", np.float32, 3) @ place[:3, :3].T + place[:3, 3]
+    transform = np.array(matrix, np.float32)
+    return read_array(mesh.vertices, "co", np.float32, 3) @ transform[:3, :3].T + transform[:3, 3]
 
 
 def render_uvs(mesh: Any) -> np.ndarray:

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from render.blender.gl import make_batch
-from render.blender.occlusion import looks_near
+from render.blender.occlusion import directions_near
 from render.surface import unit
 from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
 
 SECTOR_DEGREES = 15
-# A triangle is drawn if a look within this of the sector's middle saw it. Perspective alone needs 20 degrees.
+# A triangle is drawn if a view from within this of the sector's middle saw it. Perspective alone needs 20 degrees.
 CONE_DEGREES = 45
 # From nearer than this, in radii of the model, perspective needs more than the cone has.
 NEAREST_EYE = 2.8
@@ -35,7 +35,7 @@ class Triangles:
     vertices: Any
     indices: NDArray[np.integer]  # (T, 3)
     positions: Floats  # (T, 3, 3)
-    seen: NDArray[np.bool_]  # (T, LOOKS)
+    seen: NDArray[np.bool_]  # (T, directions)
     _batches: dict[Sector | None, Any] = field(default_factory=dict)
 
     def draw(self, shader: Any, sector: Sector | None) -> None:
@@ -49,7 +49,7 @@ class Triangles:
         direction, (normals, offsets) = viewpoint_to_rotation(*sector)[2], self._planes
         # Facing the eye at either end of its range of distances.
         facing = normals @ direction - np.minimum(offsets / NEAREST_EYE, 0) > LEAST_FACING
-        return facing & self.seen[:, looks_near(direction, CONE_DEGREES)].any(axis=1)
+        return facing & self.seen[:, directions_near(direction, CONE_DEGREES)].any(axis=1)
 
     @cached_property
     def _planes(self) -> tuple[Floats, Floats]:

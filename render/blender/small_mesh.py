@@ -25,9 +25,9 @@ def make_small_mesh(surface: Surface) -> Mesh:
     present = colours[:, 3] >= CUT_AWAY
     tones = linear_to_srgb(colours[:, :3] @ LUMA * np.where(colours[:, 3] < OPAQUE, 0.1, 1))
     points = surface.positions[present].reshape(-1, 3)
-    first, place = weld(points)
+    first, inverse = weld(points)
     # Blender's decimation lists the same faces in another order from run to run.
-    faces = place.reshape(-1, 3)
+    faces = inverse.reshape(-1, 3)
     faces = np.take_along_axis(faces, (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
     order = np.lexsort((tones[present], *faces.T[::-1]))
     return Mesh(points[first], faces[order], np.rint(tones[present][order] * 255).astype(np.uint8))
@@ -36,8 +36,8 @@ def make_small_mesh(surface: Surface) -> Mesh:
 def _decimated(surface: Surface) -> Surface:
     points = surface.positions.reshape(-1, 3)
     # Materials are not welded together, so their borders survive.
-    first, place = weld(np.column_stack([points, surface.material_ids.repeat(3)]))
-    item = add_mesh("small", points[first], place.reshape(-1, 3))
+    first, inverse = weld(np.column_stack([points, surface.material_ids.repeat(3)]))
+    item = add_mesh("small", points[first], inverse.reshape(-1, 3))
     item.data.uv_layers.new().uv.foreach_set("vector", surface.uvs.ravel())
     item.data.attributes.new("origin", "INT", "FACE").data.foreach_set("value", surface.material_ids.astype(np.int32))
     item.data.validate()

@@ -14,7 +14,8 @@ def relink_textures(source: Path) -> list[Path]:
     """Look for missing ones by name, and make those still missing grey, not purple. Returns all linked images."""
     if source.suffix.lower() == ".dae":
         _restore_collada_textures(source)
-    trees = [own.node_tree for own in bpy.data.materials if own.node_tree and own.users] + list(bpy.data.node_groups)
+    trees = [material.node_tree for material in bpy.data.materials if material.node_tree and material.users]
+    trees += bpy.data.node_groups
     used = {node.image for tree in trees for node in tree.nodes if node.type == "TEX_IMAGE" and node.image}
     images = [image for image in used if image.source == "FILE" and not image.packed_file]
     found = find_textures(source, [image.filepath for image in images if not _path_of(image).is_file()])
@@ -45,7 +46,7 @@ def _restore_collada_textures(source: Path) -> None:
         if material is None or effect is None or (texture := effect.find(".//{*}diffuse/{*}texture")) is None:
             continue
         # A texture names a sampler, which names a surface, which names an image.
-        steps = {own.get("sid"): "".join(own.itertext()).split() for own in effect.iterfind(".//{*}newparam")}
+        steps = {step.get("sid"): "".join(step.itertext()).split() for step in effect.iterfind(".//{*}newparam")}
         name = texture.get("texture", "")
         for _ in range(2):
             name = (steps.get(name) or [name])[0]

@@ -5,26 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from render.blender.baking import bake_materials
 from render.blender.materials import read_material
 from render.blender.scene import read_array, render_uvs, shown_meshes, world_vertices
-from render.surface import Surface, unit
+from render.surface import Material, Surface, unit
 
 
-def read_surface() -> Surface:
-    """Every triangle that the scene shows. Baking may rebuild the scene: load it again before rendering it."""
-    baked = bake_materials()
+def read_surface(baked: dict[Any, Material]) -> Surface:
+    """Every triangle that the scene shows. `baked` holds the materials that are not plain."""
     corners, material_ids = [], []
     materials: dict[Any, int] = {}
     for item, matrix in shown_meshes():
         corners.append(_corners(item.data, np.array(matrix, np.float32)))
         slots = [slot.material and slot.material.original for slot in item.material_slots] or [None]
-        used, place = np.unique(
-            read_array(item.data.loop_triangles, "material_index", np.int32, 1), return_inverse=True
-        )
+        indices = read_array(item.data.loop_triangles, "material_index", np.int32, 1)
+        used, inverse = np.unique(indices, return_inverse=True)
         ids = [materials.setdefault(slots[min(slot, len(slots) - 1)], len(materials)) for slot in used]
-        material_ids.append(np.take(ids, place.ravel()))
-    textures = [replace(baked.get(own) or read_material(own), name=own.name if own else "") for own in materials]
+        material_ids.append(np.take(ids, inverse.ravel()))
+    textures = [replace(baked.get(key) or read_material(key), name=key.name if key else "") for key in materials]
     return Surface(np.concatenate(corners), np.concatenate(material_ids), textures)
 
 

@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 
 from render.blender.scene import add_mesh, empty_scene
-from render.cars.finishes import Finish
 from render.cars.vehicle import Vehicle
+from render.paintwork import Paint
 from viewpoint.running.atomic import atomic_path
 from viewpoint.running.terminal import Advance
 
@@ -37,7 +37,7 @@ def _save(vehicle: Vehicle, path: Path) -> None:
         bpy.ops.wm.save_as_mainfile(filepath=str(partial), compress=True, copy=True)
 
 
-def _material(name: str, finish: Finish) -> bpy.types.Material:
+def _material(name: str, finish: Paint) -> bpy.types.Material:
     material = bpy.data.materials.new(name)
     material.use_nodes = True
     inputs = material.node_tree.nodes["Principled BSDF"].inputs

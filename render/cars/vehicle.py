@@ -8,9 +8,10 @@ from render.cars.body import body_panels, body_shell
 from render.cars.cabin import cabin_panels
 from render.cars.design import Design
 from render.cars.ends import front_panels, rear_panels
-from render.cars.finishes import Finish, sample_finishes
+from render.cars.finishes import sample_finishes
 from render.cars.panel import Keypoint, Panel
 from render.cars.wheels import wheel_panels
+from render.paintwork import Paint
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.keypoints import mirrored_name
 
@@ -19,7 +20,7 @@ from viewpoint.geometry.keypoints import mirrored_name
 class Vehicle:
     design: Design
     panels: list[Panel]
-    finishes: dict[str, Finish]
+    finishes: dict[str, Paint]
     keypoints: dict[str, Floats]
 
     @classmethod

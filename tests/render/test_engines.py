@@ -8,6 +8,7 @@ import cv2
 import h5py
 import numpy as np
 import pytest
+from scipy.ndimage import binary_erosion
 
 from render.job import render_folder
 from render.settings import Engine, RenderSettings
@@ -65,6 +66,17 @@ def test_views_are_anti_aliased_with_no_background(rendered, engine):
     images, masks = (rendered[engine]["car"][name][()] for name in ("images", "masks"))
     assert not images[masks == 0].any()
     assert 0.005 < ((masks > 0) & (masks < 255)).mean() < 0.1
+
+
+def test_a_dense_grid_leaves_out_only_what_cannot_be_seen(cars, shards, tmp_path, monkeypatch):
+    monkeypatch.setattr("render.plan.MOST_VIEWS_A_SHARD", {Engine.RASTER: 360})  # the second takes the first's bake
+    settings = RenderSettings(1, (4.0, 20.0))
+    dense = render_folder(cars[1], tmp_path, settings, workers=1).shards
+    assert settings.dense
+    culled = np.array([layers for shard in dense for layers in shard.layers(range(0, 360, 20))], int)
+    whole = np.array(list(shards[0].layers(range(36))), int)
+    # Fewer samples move an edge by under a pixel. A missing face leaves a patch.
+    assert not binary_erosion(np.abs(culled - whole) > 15, np.ones((1, 1, 5, 5))).any()
 
 
 def test_what_is_rendered_follows_render_visibility(rendered):

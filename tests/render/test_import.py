@@ -11,7 +11,7 @@ from PIL import Image
 
 from render.cars.vehicle import Vehicle
 from render.check import check_folder
-from render.findings import Findings
+from render.import_report import ImportReport
 from render.job import render_folder
 from render.recognition import Basis
 from render.settings import RenderSettings
@@ -56,6 +56,13 @@ def test_materials_survive(checked, suffix):
     assert np.abs(ours.astype(int) - theirs).mean() < 12
 
 
+def test_a_check_warns_once_of_what_it_cannot_read(scenes, tmp_path, caplog):
+    shutil.copy(scenes / "empty.blend", tmp_path)
+    (tmp_path / "van.max").touch()
+    check_folder(tmp_path, tmp_path / "check")
+    assert caplog.text.count("van.max") == 1
+
+
 def test_keypoints_turn_with_the_model(checked):
     keypoints = checked["car.glb"].keypoints()
     assert keypoints.visible[:, keypoints.names.index("left_back_wheel")].tolist()[1::2] == [True, False]
@@ -68,12 +75,12 @@ def test_flaws_of_published_files_are_put_right(assets, tmp_path):
     report = check_folder(tmp_path / "cad", tmp_path / "check")
     chair, *vehicles = report.shards
     assert not report.failures
-    assert (Findings(**chair.header.findings).basis, chair.header.linked_sha256["cuir.jpg"]) == (
+    assert (ImportReport(**chair.header.findings).basis, chair.header.linked_sha256["cuir.jpg"]) == (
         Basis.UNRECOGNISED,
         None,
     )
     for shard, axes in zip(vehicles, expected.values(), strict=True):
-        findings = Findings(**shard.header.findings)
+        findings = ImportReport(**shard.header.findings)
         assert (findings.up, findings.front, findings.engine) == (*axes, "raster")
         assert all(shard.header.linked_sha256.values())
     assert "../materials/textures/pickup_diffuse.jpg" in vehicles[1].header.linked_sha256

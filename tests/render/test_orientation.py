@@ -7,28 +7,24 @@ from hypothesis import strategies as st
 
 from render.cars.design import STYLES
 from render.cars.vehicle import Vehicle
-from render.clutter import find_aerial, find_studio
+from render.clutter import find_aerial, find_props
 from render.job import render_folder
-from render.orientation import AXES, Orientation, stated_orientation
+from render.orientation import AXES, Orientation, StatedOrientations
 from render.recognition import Basis, recognise
 from render.settings import RenderSettings
 from render.symmetry import propose_orientations
+from tests.render.shapes import QUAD, box
 from viewpoint.errors import SvpError
 from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.vehicles import VEHICLE
 
 UPRIGHT = [(up, front) for up in AXES for front in AXES if up[-1] != front[-1]]
-QUAD = np.array([[(-1, -1, 0), (1, -1, 0), (1, 1, 0)], [(-1, -1, 0), (1, 1, 0), (-1, 1, 0)]], float)
 
 
 def triangles_of(style):
     panels = Vehicle.generate(style, (3,)).panels
     quads = np.concatenate([panel.points.reshape(-1, 3)[panel.quads()] for panel in panels])
     return np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
-
-
-def box(centre, half):
-    faces = [np.roll(QUAD + (0, 0, side), axis, axis=2) for axis in range(3) for side in (-1, 1)]
-    return np.concatenate(faces) * half + centre
 
 
 @pytest.fixture(scope="module")
@@ -49,28 +45,28 @@ def test_geometry_proposes_the_true_orientation_among_few(car, axes, turn):
     truth = Orientation(*axes, turn).matrix
     proposals = propose_orientations(car @ truth)
     assert len(proposals) <= 9
-    assert any(np.allclose(own.matrix, truth, atol=0.01) for own in proposals)
+    assert any(np.allclose(proposal.matrix, truth, atol=0.01) for proposal in proposals)
 
 
 @pytest.mark.parametrize("style", STYLES)
 def test_nothing_of_a_bare_vehicle_is_clutter(style):
     triangles = triangles_of(style)
-    assert not find_studio(triangles).any()
-    assert not find_aerial(triangles).any()
+    assert not find_props(triangles, VEHICLE).any()
+    assert not find_aerial(triangles, VEHICLE).any()
 
 
 @pytest.mark.parametrize(
     "prop", [QUAD * 50, QUAD * (1.1, 2.4, 0) + (0, 0, 0.01), box((0, 0, -0.1), (3, 3, 0.1)), box((0, 0, 4), (8, 8, 4))]
 )
 def test_floors_shadows_turntables_and_rooms_are_found(car, prop):
-    marks = find_studio(np.concatenate([car, prop]))
+    marks = find_props(np.concatenate([car, prop]), VEHICLE)
     assert marks.tolist() == [False] * len(car) + [True] * len(prop)
 
 
 def test_a_table_keeps_its_top_and_a_car_loses_its_aerial(car):
     legs = [box((x, y, 0.35), (0.03, 0.03, 0.35)) for x in (-0.6, 0.6) for y in (-0.35, 0.35)]
-    assert not find_studio(np.concatenate([*legs, box((0, 0, 0.72), (0.8, 0.5, 0.02))])).any()
-    marks = find_aerial(np.concatenate([car, box((0, 1, 1.8), (0.004, 0.004, 0.35))]))
+    assert not find_props(np.concatenate([*legs, box((0, 0, 0.72), (0.8, 0.5, 0.02))]), VEHICLE).any()
+    marks = find_aerial(np.concatenate([car, box((0, 1, 1.8), (0.004, 0.004, 0.35))]), VEHICLE)
     assert (marks[: len(car)].sum(), marks[len(car) :].sum()) == (0, 12)
 
 
@@ -78,11 +74,12 @@ def test_the_nearest_file_and_the_exact_name_decide(tmp_path):
     (tmp_path / "more").mkdir()
     (tmp_path / "orientation.csv").write_text("Fleet\nModel;Up;Front\n\nmore\\Van;+y;z-\n*;Z;X\n")
     (tmp_path / "more/orientation.csv").write_text("model,up,front,turn\nbus.obj,-Z,Y,12.5\nbad,X,-X,\n")
-    found = [stated_orientation(tmp_path / "more" / name, tmp_path) for name in ("van.fbx", "bus.obj", "car.glb")]
+    stated = StatedOrientations()
+    found = [stated.of(tmp_path / "more" / name, tmp_path) for name in ("van.fbx", "bus.obj", "car.glb")]
     assert found == [Orientation("Y", "-Z"), Orientation("-Z", "Y", 12.5), Orientation("Z", "X")]
-    assert stated_orientation(tmp_path / "more/car.glb", tmp_path / "more") is None
+    assert stated.of(tmp_path / "more/car.glb", tmp_path / "more") is None
     with pytest.raises(SvpError, match=r"orientation\.csv, line 3: up and front must be different"):
-        stated_orientation(tmp_path / "more/bad.obj", tmp_path)
+        stated.of(tmp_path / "more/bad.obj", tmp_path)
 
 
 def test_a_model_that_looks_alike_from_all_round_is_doubtful(hog_model, photo):

@@ -14,14 +14,15 @@ from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import angle_error
 from viewpoint.geometry.framing import project
 from viewpoint.geometry.keypoints import mirrored_name
-from viewpoint.geometry.vehicles import CAR_KEYPOINTS
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS, VEHICLE
 
 
 @given(st.integers(0, 99), st.floats(-90, 40), st.floats(0, 50))
 def test_random_views_keep_to_their_range_however_they_are_split(seed, lowest, span):
     settings = RenderSettings.random(6, seed=seed, elevations=(lowest, lowest + span))
-    shots = plan_shots(settings, "car", range(6))
-    assert shots[4:] == plan_shots(settings, "car", range(4, 6)) != plan_shots(settings, "van", range(4, 6))
+    shots = plan_shots(settings, "car", range(6), VEHICLE)
+    car, van = (plan_shots(settings, name, range(4, 6), VEHICLE) for name in ("car", "van"))
+    assert shots[4:] == car != van
     assert all(lowest <= shot.elevation <= lowest + span for shot in shots)
 
 

@@ -1,7 +1,7 @@
-"""What was decided about a CAD model on the way to its renders. Each of its shards stores it."""
+"""What was decided about a CAD model on the way to its renders. Its shards store it as `findings`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from render.orientation import FILE_NAME, Orientation
 from render.recognition import Basis
@@ -19,7 +19,7 @@ EXPLANATIONS = {
 
 
 @dataclass(frozen=True)
-class Findings:
+class ImportReport:
     up: str
     front: str
     turn: float
@@ -27,6 +27,7 @@ class Findings:
     score: float | None  # the recogniser's
     engine: Engine
     removed: list[str]
+    spec: dict[str, bool] = field(default_factory=dict)  # read it through `Shard.spec`
 
     @property
     def orientation(self) -> Orientation:
@@ -36,15 +37,15 @@ class Findings:
         return f"{self.orientation} ({EXPLANATIONS[self.basis]})"
 
 
-def report_findings(headers: Sequence[Header]) -> None:
+def log_reports(headers: Sequence[Header]) -> None:
     """One header for each model."""
     unrecognised = []
     for header in headers:
-        findings = Findings(**header.findings)
-        if findings.basis == Basis.UNRECOGNISED:
+        report = ImportReport(**header.findings)
+        if report.basis == Basis.UNRECOGNISED:
             unrecognised.append(header.cad)
-        elif findings.basis == Basis.RECOGNISED and findings.orientation != Orientation():
-            log.info("%s: turned, as it stood with %s", header.cad, findings.orientation)
+        elif report.basis == Basis.RECOGNISED and report.orientation != Orientation():
+            log.info("%s: turned, as it stood with %s", header.cad, report.orientation)
         for remark in remarks(header):
             log.warning("%s: %s", header.cad, remark)
     if unrecognised:
@@ -58,9 +59,9 @@ def report_findings(headers: Sequence[Header]) -> None:
 
 def remarks(header: Header) -> list[str]:
     """What a user should know about a model's renders, its orientation aside."""
-    findings, found = Findings(**header.findings), []
+    report, found = ImportReport(**header.findings), []
     if missing := [name for name, digest in header.linked_sha256.items() if digest is None]:
         found.append(f"rendered without {', '.join(missing)}, which cannot be found")
-    if findings.engine != header.settings["engine"]:
+    if report.engine != header.settings["engine"]:
         found.append("rendered with the slower cycles engine, as raster would draw it wrongly")
-    return found + [f"rendered without {part}" for part in findings.removed]
+    return found + [f"rendered without {part}" for part in report.removed]

@@ -10,15 +10,15 @@ from render.blender.materials import principled_nodes
 from render.blender.panoramas import load_daylight
 from render.blender.scene import add_root
 from render.daylight import PANORAMAS
-from render.paintwork import find_paintwork
-from render.shots import Look, Triple
+from render.paintwork import Triple, find_paintwork
+from render.shots import Appearance
 from render.surface import Surface
 
 PAINT_INPUTS = ("Base Color", "Roughness", "Metallic")
 
 
-class Stage:
-    """Starts in neutral daylight. Only a `varied` stage can be dressed."""
+class CyclesScene:
+    """Starts in neutral daylight. Only a `varied` scene can change."""
 
     def __init__(self, surface: Surface, varied: bool) -> None:
         self._sky = _add_world()
@@ -28,16 +28,16 @@ class Stage:
             bpy.context.scene.collection.objects.link(self._sun)
             material = bpy.data.materials.get(surface.materials[find_paintwork(surface).material].name)
             self._paints = [node.inputs for node in principled_nodes(material)]
-            self._own_paints = [[np.array(inputs[n].default_value) for n in PAINT_INPUTS] for inputs in self._paints]
+            self._originals = [[np.array(inputs[n].default_value) for n in PAINT_INPUTS] for inputs in self._paints]
 
-    def dress(self, look: Look, stretch: Triple) -> None:
+    def change(self, appearance: Appearance, stretch: Triple) -> None:
         self._root.scale = stretch
-        self._light(look.panorama, look.turn, look.sky, look.ground)
-        self._sun.data.energy = np.pi * Vector(look.sun).length
-        self._sun.rotation_euler = Vector(look.sun).to_track_quat("Z", "Y").to_euler()
-        paint = look.paint
-        for inputs, own in zip(self._paints, self._own_paints, strict=True):
-            values = [(*paint.colour, 1), paint.roughness, paint.metalness] if paint else own
+        self._light(appearance.panorama, appearance.turn, appearance.sky, appearance.ground)
+        self._sun.data.energy = np.pi * Vector(appearance.sun).length
+        self._sun.rotation_euler = Vector(appearance.sun).to_track_quat("Z", "Y").to_euler()
+        paint = appearance.paint
+        for inputs, original in zip(self._paints, self._originals, strict=True):
+            values = [(*paint.colour, 1), paint.roughness, paint.metalness] if paint else original
             for name, value in zip(PAINT_INPUTS, values, strict=True):
                 inputs[name].default_value = np.asarray(value).tolist()
 
