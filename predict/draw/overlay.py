@@ -20,13 +20,14 @@ from viewpoint.geometry.keypoints import side_colour
 # until its smallest object is as long as the third.
 SMALLEST_LONG_SIDE, MOST_ENLARGED, SMALLEST_OBJECT = 720, 2600, 130
 FRAME_LONG_SIDES = (640, 1920)
-LEAST_TAG_HEIGHT = 26
-# A tight crop gets a margin for the 3D box and its arrow, as a share of its longer side.
+LARGEST_SIDE = 48_000  # with its margin, as much as a JPEG can hold
+TAG_HEIGHTS = (26, 400)
+# A tight crop gets a margin for the 3D box and its arrow, as a share of its longer side, up to half its shorter.
 CROP_MARGIN, MARGIN_COLOUR = 0.17, (45, 48, 52)
 
 
 def draw_predictions(
-    model: Model, image: ImageLike, predictions: Sequence[Prediction], longest_side: float = math.inf
+    model: Model, image: ImageLike, predictions: Sequence[Prediction], longest_side: float = LARGEST_SIDE
 ) -> Image.Image:
     """The picture with each nearest CAD model turned to the answer and fitted to its box."""
     photo = read_photo(image, lambda *size: max(size) / longest_side)
@@ -48,7 +49,7 @@ def _drawn(
     model: Model, photo: Frame, zoom: float, margin: float, views: Sequence[Prediction], with_edges: bool
 ) -> Image.Image:
     size = max(round(photo.size[0] * zoom), 1), max(round(photo.size[1] * zoom), 1)
-    border = round(margin * max(size))
+    border = round(min(margin * max(size), min(size) / 2))
     canvas = np.array(ImageOps.expand(photo.picture.convert("RGB").resize(size), border, MARGIN_COLOUR))
     placed = [
         (view, view.box.scaled(zoom, zoom).shifted(border, border))
@@ -69,13 +70,13 @@ def _drawn(
                 centre = x * zoom + border, y * zoom + border
                 ImageDraw.Draw(result).circle(centre, radius, side_colour(name), "black", round(radius / 4))
     for view, box in placed:
-        _attach(result, _caption(view, box.clipped(*result.size), max(size)), box, taken)
+        _attach(result, _caption(view, box.clipped(*result.size), size), box, taken)
     return result
 
 
-def _caption(view: Prediction, box: Box, long_side: int) -> Image.Image:
+def _caption(view: Prediction, box: Box, size: tuple[int, int]) -> Image.Image:
     name = "" if view.detection.track is None else f"#{view.detection.track}  "
-    height = round(max(box.width / 13, long_side / 64, LEAST_TAG_HEIGHT))
+    height = round(np.clip(min(max(box.width / 13, max(size) / 64), min(size) / 4), *TAG_HEIGHTS))
     if view.status is Status.NO_OBJECT:
         return tag(f"{name}no object", height)
     azimuth, roomy = f"{round(view.azimuth) % 360}°", box.width > 6 * height

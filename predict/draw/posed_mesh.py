@@ -1,8 +1,9 @@
 """A CAD model's small mesh, turned to a viewpoint: its edges, its 3D box, and a plain picture of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -22,9 +23,18 @@ SHORTEST_LINE = 40  # pixels; shorter ones are clutter
 FARTHEST = 8.0  # diagonals
 
 
+class _Shape(NamedTuple):
+    """What is the same from every viewpoint."""
+
+    mesh: Mesh
+    distance: float
+    bounds: tuple[Floats, Floats]
+    normals: Floats
+
+
 @dataclass(frozen=True)
 class PosedMesh:
-    mesh: Mesh
+    shape: _Shape
     distance: float
     azimuth: float
     elevation: float
@@ -35,8 +45,8 @@ class PosedMesh:
         cls, model: Model, cad: str, azimuth: float, elevation: float, tilt: float | None = None, share: float = 1
     ) -> "PosedMesh":
         """The smaller the object's `share` of the photo's width, the farther off it is taken to stand."""
-        mesh, distance = _mesh_and_distance(model, cad)
-        return cls(mesh, max(distance, min(0.8 / share, FARTHEST)), azimuth, elevation, tilt or 0.0)
+        shape = _shape(model, cad)
+        return cls(shape, max(shape.distance, min(0.8 / share, FARTHEST)), azimuth, elevation, tilt or 0.0)
 
     def edges(self, box: Box) -> list[Floats]:
         """The outline and the inner edges, as (N, 2) closed lines that fill the box."""
@@ -52,7 +62,7 @@ class PosedMesh:
 
     def place(self, shares: Floats, box: Box) -> Floats:
         """Where (N, 3) points fall, given as shares of the object's 3D box, when the object fills `box`."""
-        low, high = self.mesh.vertices.min(axis=0), self.mesh.vertices.max(axis=0)
+        low, high = self.shape.bounds
         return self._fitted(project(self._framing.projection, low + shares * (high - low))[0], box)
 
     def cuboid(self, box: Box) -> list[tuple[Floats, bool]]:
@@ -70,13 +80,13 @@ class PosedMesh:
 
     @cached_property
     def _framing(self) -> Framing:
-        return Framing.of(self.mesh.vertices, self.azimuth, self.elevation, self.distance, (SIDE_LIMITS[1],) * 2)
+        return Framing.of(self.shape.mesh.vertices, self.azimuth, self.elevation, self.distance, (SIDE_LIMITS[1],) * 2)
 
     @cached_property
     def _extent(self) -> tuple[Floats, Floats, Floats]:
         """The turn of the tilt, and the corners of the box round the turned mesh."""
         turn = cv2.getRotationMatrix2D((0, 0), self.tilt, 1)[:, :2].T
-        turned = (project(self._framing.projection, self.mesh.vertices)[0] @ turn).T.copy()
+        turned = (project(self._framing.projection, self.shape.mesh.vertices)[0] @ turn).T.copy()
         return turn, turned.min(axis=1), turned.max(axis=1)
 
     def _fitted(self, pixels: Floats, box: Box) -> Floats:
@@ -84,20 +94,26 @@ class PosedMesh:
         return (pixels @ turn - low) / (high - low) * (box.width, box.height) + box[:2]
 
     def _shaded(self, side: int) -> tuple[Pixels, Pixels]:
-        mesh, (pixels, depths) = self.mesh, project(self._framing.projection, self.mesh.vertices)
+        mesh, (pixels, depths) = self.shape.mesh, project(self._framing.projection, self.shape.mesh.vertices)
         faces = nearest_faces(pixels[mesh.faces] * side / SIDE_LIMITS[1], depths[mesh.faces], side)
-        a, b, c = mesh.vertices[mesh.faces].swapaxes(0, 1)
-        normals = np.cross(b - a, c - a)
-        slant = np.abs(normals @ self._framing.pose.R[2]) / np.maximum(np.linalg.norm(normals, axis=1), 1e-30)
-        tones = np.sqrt(mesh.tones / max(mesh.tones.max(), 1))
+        slant, tones = (
+            np.abs(np.einsum("fi,i->f", self.shape.normals, self._framing.pose.R[2])),
+            np.sqrt(mesh.tones / max(mesh.tones.max(), 1)),
+        )
         mask = cv2.morphologyEx((faces >= 0).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
         return np.append(tones * (200 + 55 * slant), 0).astype(np.uint8)[faces], mask
 
 
 @lru_cache(32)
-def _mesh_and_distance(model: Model, name: str) -> tuple[Mesh, float]:
+def _shape(model: Model, name: str) -> _Shape:
     number = [cad.name for cad in model.description.cads].index(name)
-    return model.mesh(number), model.description.cads[number].distance
+    mesh = model.mesh(number)
+    a, b, c = mesh.vertices[mesh.faces].swapaxes(0, 1)
+    normals = np.cross(b - a, c - a)
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+    vertices = np.asfortranarray(mesh.vertices)  # NumPy finds each axis's bounds far faster so
+    bounds = vertices.min(axis=0), vertices.max(axis=0)
+    return _Shape(replace(mesh, vertices=vertices), model.description.cads[number].distance, bounds, normals)
 
 
 def _smoothed(line: Floats) -> Floats:
