@@ -4,12 +4,12 @@ from collections import Counter
 
 import numpy as np
 import typer
+from render.findings import Findings
 
 from benchmarks import Assets, fresh, make_blend_files
 from benchmarks.unseen import HELD_OUT
 from render.cars.fleet import generate_fleet
 from render.check import check_folder
-from render.findings import Findings
 from render.orientation import AXES, Orientation
 from viewpoint.running.terminal import run_command
 

@@ -10,7 +10,7 @@ from PIL import ImageOps
 from predict import Predictor, SvpError
 from predict.draw import draw_predictions
 from predict.inputs.sources import find_photos
-from predict.jobs.outcomes import Request, predict_requests, view_of
+from predict.jobs.outcomes import Request, predict_requests, reported, view_of
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
@@ -72,7 +72,7 @@ def _photograph_unseen_cars(folder: Path, most: int) -> Iterator[tuple[Request |
 
 def _draw(predictor: Predictor, truths: dict[Request | Failure, str], folder: Path) -> None:
     cells, outputs = [], Outputs(folder)
-    for outcome, truth in zip(predict_requests(predictor, truths), truths.values(), strict=True):
+    for outcome, truth in zip(reported(predict_requests(predictor, truths)), truths.values(), strict=True):
         if view := view_of(outcome):
             path = outcome.source.path
             print(caption := f"{path.stem}: azimuth {view.azimuth:.0f}°, elevation {view.elevation:.0f}°{truth}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from evaluation.guesses import Guess
 from evaluation.metrics import Errors, average_precision
+from predict.detect.classes import alike
 from predict.estimate.posterior import TOLERANCE
 from viewpoint.formats.kitti import DONT_CARE
 from viewpoint.formats.records import Annotation
@@ -39,14 +40,24 @@ class Ranking:
         claimed, pairs = set[int](), []
         for row in sorted(range(len(guesses)), key=lambda row: -(guesses[row].detection.score or 0)):
             detection, near = guesses[row].detection, by_photo[guesses[row].source.path]
+            hidden = any(_hides(objects[number].detection, detection) for number in near)
+            near = [
+                number
+                for number in near
+                if number >= len(labels) or may_be(detection.category, labels[number].detection.category)
+            ]
             shares = overlaps(detection.box or (), [objects[number].detection.box or () for number in near]).ravel()
             best = near[shares.argmax()] if shares.max(initial=0) >= LEAST_OVERLAP else FALSE
-            if best < len(labels) and not (
-                best == FALSE and any(_hides(objects[n].detection, detection) for n in near)
-            ):
+            if best < len(labels) and not (best == FALSE and hidden):
                 pairs.append((row, FALSE if best in claimed else best))
                 claimed.add(best)
         return cls(*np.array(pairs, int).reshape(-1, 2).T)
+
+
+def may_be(detected: str, labelled: str) -> bool:
+    """Whether a detection's class allows it to be an object of a labelled one. A number or a blank allows any."""
+    same = alike(detected) & alike(labelled) or {detected, labelled} <= {"car", "van", "truck"}
+    return bool(same) or not all(name[:1].isalpha() for name in (detected, labelled))
 
 
 def average_precisions(found: np.ndarray, errors: Errors, labelled: int) -> dict[str, float]:

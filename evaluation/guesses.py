@@ -9,7 +9,7 @@ from pathlib import Path
 from evaluation.readers import Dataset
 from predict.jobs.outcomes import Outcome, view_of
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.formats.box_files import read_objects
+from viewpoint.formats.box_files import read_box_files
 from viewpoint.formats.labels import COLUMNS, parse_label
 from viewpoint.formats.records import Annotation, Failure, Source
 from viewpoint.formats.table import Row, read_table, read_text
@@ -38,7 +38,9 @@ def read_guesses(path: Path, dataset: Dataset) -> list[Guess]:
     """From CSV, JSON Lines or a folder of KITTI results, with each photo named as the dataset names it."""
     if path.is_dir():
         classes = {label.detection.category for label in dataset.labels} & {*VEHICLE_CLASSES, "pedestrian", "cyclist"}
-        objects = (item for item in read_objects(path) if not classes or item.detection.category in {"", *classes})
+        objects = (
+            item for item in read_box_files(path).objects if not classes or item.detection.category in {"", *classes}
+        )
         guesses = [_guess(item) for item in objects]
     else:
         jsonl = path.suffix.lower() in {".jsonl", ".ndjson"}

@@ -9,10 +9,10 @@ import numpy as np
 
 from evaluation.metrics import average_precision
 from predict import Keypoint, Predictor
-from predict.jobs.outcomes import predict_requests, requests_for, view_of
-from viewpoint.errors import SvpError
-from viewpoint.formats.coco import VISIBLE, Entry, read_coco
-from viewpoint.formats.records import Annotation
+from predict.jobs.outcomes import predict_requests, reported, requests_for, view_of
+from viewpoint.errors import SvpError, cause_of
+from viewpoint.formats.coco import VISIBLE, Coco, Entry
+from viewpoint.formats.records import Annotation, Failure
 from viewpoint.geometry.keypoints import tidy_name
 
 # A keypoint is right within this share of its box's longer side.
@@ -39,24 +39,27 @@ class KeypointScore:
 
 def read_keypoint_labels(path: Path, images: Path | None = None) -> list[KeypointLabel]:
     """File names are relative to `images`, by default the file's folder."""
+    coco = Coco.read(path, images or path.parent)
 
-    def marked(label: Annotation, entry: Entry, category: Entry) -> KeypointLabel | None:
-        if not entry.get("keypoints"):
-            return None
-        names = list(map(tidy_name, category["keypoints"]))
-        points = np.array(entry["keypoints"], float).reshape(len(names), 3)
-        return KeypointLabel(
-            label, {name: (u, v) for name, (u, v, shown) in zip(names, points, strict=True) if shown == VISIBLE}
-        )
+    def marked(label: Annotation | Failure, entry: Entry) -> KeypointLabel:
+        if isinstance(label, Failure):
+            raise SvpError(str(label))
+        try:
+            names = list(map(tidy_name, coco.categories[entry.get("category_id", "")]["keypoints"]))
+            points = dict(zip(names, np.array(entry["keypoints"], float).reshape(len(names), 3), strict=True))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise SvpError(f"{label.source.place}: not COCO keypoints: {cause_of(error)}") from error
+        return KeypointLabel(label, {name: (u, v) for name, (u, v, flag) in points.items() if flag == VISIBLE})
 
-    if not (objects := list(filter(None, read_coco(path, images or path.parent, marked)))):
+    if not (objects := [marked(label, entry) for label, entry in coco.objects() if entry.get("keypoints")]):
         raise SvpError(f"{path}: not a COCO file with keypoints")
     return objects
 
 
 def evaluate_keypoints(predictor: Predictor, marked: Sequence[KeypointLabel]) -> tuple[dict[str, KeypointScore], int]:
     """The scores, and how many objects could not be predicted and are left out of them."""
-    views = map(view_of, predict_requests(predictor, requests_for(truth.label for truth in marked), keypoints=True))
+    outcomes = predict_requests(predictor, requests_for(truth.label for truth in marked), keypoints=True)
+    views = map(view_of, reported(outcomes, len(marked)))
     pairs = [(truth, view.keypoints) for truth, view in zip(marked, views, strict=True) if view]
     return score_keypoints(pairs), len(marked) - len(pairs)
 

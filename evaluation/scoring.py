@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evaluation.detection import FALSE, Ranking, average_precisions
+from evaluation.detection import FALSE, Ranking, average_precisions, may_be
 from evaluation.guesses import Guess, guess_of, read_guesses
 from evaluation.intervals import Interval, bootstrap
 from evaluation.metrics import Errors, Scores, percentage
@@ -83,14 +83,18 @@ class Evaluation:
 def evaluate(predictor: Predictor, dataset: Dataset, detect: bool = False) -> Evaluation:
     """On the labelled boxes, or on what the detector finds."""
     if not detect:
-        outcomes = predict_requests(predictor, requests_for([*dataset.labels, *dataset.failures]))
-        guesses = list(map(guess_of, outcomes))
+        requests = requests_for([*dataset.labels, *dataset.failures])
+        guesses = list(map(guess_of, reported(predict_requests(predictor, requests), len(requests))))
         pairs = [(label, guess) for label, guess in zip(dataset.labels, guesses, strict=False) if guess]
         return Evaluation(pairs, guesses.count(None))
     from predict.detect import Finder
     from predict.detect.checkpoints import load_detr
 
-    classes = {label.detection.category for label in dataset.labels} - {"", *VEHICLE_CLASSES}
+    classes = {label.detection.category for label in dataset.labels}
+    # Every vehicle is looked for where one is, or a bus would pass for a doubtful car.
+    classes = classes - {"", *VEHICLE_CLASSES} | (
+        {"car", "truck", "bus"} if classes & {"", *VEHICLE_CLASSES} else set()
+    )
     finder = Finder(predictor, load_detr(None, sorted(classes), LEAST_SCORE))
     found = list(reported(finder.stream(Request(Source.at(path)) for path in dataset.photos)))
     unread = {outcome.source.path for outcome in found if isinstance(outcome, Failure)}
@@ -120,7 +124,8 @@ def evaluate_file(path: Path | str, dataset: Dataset) -> Evaluation:
 
 
 def score_detections(guesses: Sequence[Guess], dataset: Dataset, failures: int = 0) -> Evaluation:
-    labels = dataset.labels
+    labels, classes = dataset.labels, {label.detection.category for label in dataset.labels}
+    guesses = [guess for guess in guesses if any(may_be(guess.detection.category, name) for name in classes)]
     for failure in dataset.failures:
         log.error("%s", failure)
     if boxless := [label for label in labels if not label.detection.box]:

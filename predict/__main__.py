@@ -18,9 +18,11 @@ from predict.jobs.options import (
     RefineOption,
     parse_classes,
 )
+from predict.jobs.outcomes import requests_for
 from predict.output.records import Extras
 from predict.output.rows import Format
 from predict.predictor import Predictor
+from viewpoint.running.outputs import one_name
 from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
@@ -67,20 +69,18 @@ def predict(
     """Tell from which azimuth and elevation photos were taken."""
     inputs, kinds = inputs or [], parse_classes(classes)
     form = form or (Format.TABLE if not output else Format.CSV if output.suffix.lower() == ".csv" else Format.JSONL)
-    video = video or (bool(inputs) and all(map(is_video, inputs)))
-    detecting = (
-        DetectorSettings(detector, kinds, min_score, fine, main, stride, fps) if detect or main or video else None
-    )
+    clips = video or any(map(is_video, inputs))
+    searching = detect or main or clips
     mistakes = {
         "give either images and folders, or --boxes FILE": bool(inputs or listed) == bool(boxes),
-        "--boxes already says where the objects are; leave out --detect, --main and --video": boxes and detecting,
+        "--boxes already says where the objects are; leave out --detect, --main and --video": boxes and searching,
         "give either --focal or --calib": focal is not None and calib,
         "--pitch needs --focal or --calib": pitch is not None and focal is None and not calib,
         "--images is for --boxes": images and not boxes,
-        "--classes needs --detect or --boxes": kinds and not (boxes or detecting),
-        "--detector, --min-score and --fine need --detect": (detector or min_score or fine) and not detecting,
-        "--stride needs video files or --video": stride > 1 and not video,
-        "--main and --format coco are for photos, not video": video and (main or form is Format.COCO),
+        "--classes needs --detect or --boxes": kinds and not (boxes or searching),
+        "--detector, --min-score and --fine need --detect": (detector or min_score or fine) and not searching,
+        "--stride needs video files or --video": stride > 1 and not clips,
+        "--main and --format coco are for photos, not video": clips and (main or form is Format.COCO),
         "--distribution needs --format csv or jsonl": distribution and form not in {Format.CSV, Format.JSONL},
         "--format kitti needs --output FOLDER": form is Format.KITTI and not output,
         "--output is for csv, jsonl and kitti; send the others to a file with >": output and form in {"table", "coco"},
@@ -92,41 +92,30 @@ def predict(
     if boxes:
         from predict.inputs.boxes import read_boxes
 
-        requests = read_boxes(boxes, images, kinds)
+        requests = requests_for((box_files := read_boxes(boxes, images, kinds)).objects)
     else:
-        requests = find_photos(chain(inputs, read_path_list(listed) if listed else ()), clips=video)
+        requests, box_files = find_photos(chain(inputs, read_path_list(listed) if listed else ()), video, clips), None
     if headings := focal is not None or calib is not None:
         requests = with_cameras(requests, focal, calib, pitch or 0)
     predictor = Predictor.load(model, refine, category, device)
     names = predictor.pipeline.keypoint_names() if keypoints or form is Format.COCO else []
-    if not (boxes or detecting):
+    if not (boxes or searching):
         predictor.pipeline.categories.of("")  # so that a model that needs one says so once
-    with_categories = bool(detecting) or len(predictor.model.description.categories) > 1
-    job = Job(predictor, Extras(top, names, distribution, with_categories, video, headings), detecting, draw)
-    settings = {
-        "model": _stamp(predictor.model.path),
-        "file of boxes": boxes and _stamp(boxes),
+    tracked = box_files is not None and any(item.detection.track is not None for item in box_files.objects)
+    with_categories = searching or len(predictor.model.description.categories) > 1
+    extras = Extras(top, names, distribution, with_categories, clips or tracked, headings)
+    job = Job(
+        predictor, extras, detect or main, DetectorSettings(detector, kinds, min_score, fine, main, stride, fps), draw
+    )
+    settings = output and {
+        "model": predictor.model.fingerprint,
+        "file of boxes": boxes and one_name(boxes, output.parent),
         "format": form,
-        "set of options": [
-            top,
-            names,
-            distribution,
-            video,
-            kinds,
-            focal,
-            calib,
-            pitch,
-            category and category.lower(),
-            refine,
-        ],
-        "way of finding objects": detecting and asdict(detecting),
+        "set of options": [asdict(extras), predictor.pipeline.refine, category and category.lower()],
+        "way of finding objects": [job.detecting, asdict(job.settings)],
     }
-    job.write(requests, form, output, settings)
+    job.write(requests, form, output, settings or {}, box_files)
     job.raise_failures()
-
-
-def _stamp(path: Path) -> tuple[str, int, int]:
-    return path.name, path.stat().st_size, path.stat().st_mtime_ns
 
 
 def main() -> None:

@@ -87,6 +87,12 @@ class Model:
     def __str__(self) -> str:
         return "the shipped vehicle model" if self.path == SHIPPED_MODEL else str(self.path)
 
+    @property
+    def fingerprint(self) -> int:
+        """The same for copies of one model."""
+        stated = repr([self.description, self.calibration, self.bank.shape]).encode()
+        return zlib.crc32(self.onnx, zlib.crc32(stated + self.bank[0].tobytes()))
+
     def close(self) -> None:
         self._file.close()
 

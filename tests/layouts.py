@@ -4,6 +4,7 @@ import numpy as np
 from scipy.io import savemat
 
 ALPHA = np.radians(40 - 270 + 360)
+DIFFICULT_BOX = (10, 10, 60, 40)
 CALIBRATION = "P0: 1 0 1 0 0 1 1 0 0 0 1 0\nP2: 700 0 600 45 0 700 170 0.2 0 0 1 0.003\n"
 
 
@@ -36,7 +37,14 @@ def write_pascal(root, picture, box):
             "azimuth_coarse": 45,
             "elevation_coarse": 0,
         } | view
-        return kind, np.add(box, (1, 1, 0, 0)), view if kind == "car" else np.empty((0, 0)), difficult, occluded, 0
+        return (
+            kind,
+            np.add(DIFFICULT_BOX if difficult else box, (1, 1, 0, 0)),
+            view if kind == "car" else np.empty((0, 0)),
+            difficult,
+            occluded,
+            0,
+        )
 
     fields = [(name, object) for name in ("class", "bbox", "viewpoint", "difficult", "occluded", "truncated")]
     for folder, name, objects in [

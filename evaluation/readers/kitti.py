@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from evaluation.readers.dataset import Dataset
-from viewpoint.formats.box_files import read_objects
+from viewpoint.formats.box_files import read_box_files
 from viewpoint.formats.kitti import FOLDERS
 
 
@@ -17,4 +17,6 @@ def find_labels(path: Path) -> Path | None:
 
 
 def read(labels: Path) -> Dataset:
-    return Dataset.of("KITTI tracking" if "label_02" in labels.resolve().parts else "KITTI", read_objects(labels))
+    return Dataset.of(
+        "KITTI tracking" if "label_02" in labels.resolve().parts else "KITTI", read_box_files(labels).objects
+    )

@@ -15,7 +15,6 @@ from viewpoint.formats.table import read_words
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.pose import Viewpoint
-from viewpoint.geometry.vehicles import VEHICLE_CLASSES
 from viewpoint.running.terminal import log
 
 VOC = Path("PASCAL/VOCdevkit/VOC2012")
@@ -44,20 +43,15 @@ def read(root: Path, split: str | None, classes: Sequence[str]) -> Dataset:
     find = picture_finder(root / "Images" / folder)
     rows = [row for path in records if path.stem in names for row in _objects(path, find(path.stem))]
     objects = [row for row in rows if not isinstance(row, Failure)]
+    # As in Render for CNN's AVP, a detection of a difficult object is a false one.
     counted = [label for label, hard in objects if label.detection.category == kind and not hard]
-    alike = VEHICLE_CLASSES if kind in VEHICLE_CLASSES else (kind,)
-    ignored = [
-        label
-        for label, hard in objects
-        if label.detection.category in alike and (hard or label.detection.category != kind)
-    ]
     # A detector is also scored on the photos that show no such object, which only VOC's own folder has.
     paths = (filter(Path.exists, (find(name), root / VOC / f"JPEGImages/{name}.jpg")) for name in sorted(names))
     photos, failures = (
         [path for found in paths for path in islice(found, 1)],
         [row for row in rows if isinstance(row, Failure)],
     )
-    return Dataset(f"PASCAL3D+ {kind}, {chosen}", counted, ignored, photos, failures)
+    return Dataset(f"PASCAL3D+ {kind}, {chosen}", counted, photos=photos, failures=failures)
 
 
 def _objects(path: Path, picture: Path) -> list[tuple[Annotation, bool] | Failure]:

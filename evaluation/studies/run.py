@@ -83,7 +83,7 @@ def _read_sets(datasets: Sequence[Path], most: int, predictor: Predictor) -> tup
         clear = [label for label in dataset.labels if not Subset.OCCLUDED.holds(label)]
         for suffix, labels in (("", clear), (", occluded" if clear else "", hidden)):
             chosen = labels[:: max(-(-len(labels) // most), 1)]
-            views = map(view_of, predict_requests(predictor, requests_for(chosen), show_progress=False))
+            views = map(view_of, reported(predict_requests(predictor, requests_for(chosen)), show_progress=False))
             good = [(label, view.azimuth) for label, view in zip(chosen, views, strict=True) if view]
             name, failures = dataset.name + suffix, failures + len(chosen) - len(good)
             name = f"{name} {len(sets) + 1}" if any(photos.name == name for photos in sets) else name

@@ -3,12 +3,15 @@
 import hashlib
 import json
 import os
+import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from predict.detect.detr import Detr
+from viewpoint.errors import SvpError
 from viewpoint.running.atomic import atomic_path
 from viewpoint.running.terminal import log
 
@@ -33,12 +36,29 @@ def _exported(name: str) -> Path:
 
     stamps = sorted((str(path.resolve()), path.stat().st_mtime_ns) for path in Path(name).glob("*"))
     key = hashlib.sha256(json.dumps([EXPORT_VERSION, stamps or name]).encode()).hexdigest()[:12]
-    path = platformdirs.user_cache_path("svp", ensure_exists=True) / f"{Path(name).name}-{key}.onnx"
-    with FileLock(path.with_suffix(".lock")):  # runs that start together wait for one export
-        if not path.exists():
-            log.info("Preparing the detector, once, as %s", path)
-            from predict.detect.export import export_detector
+    path, downloads = platformdirs.user_cache_path("svp") / f"{Path(name).name}-{key}.onnx", None
+    if not path.exists() and not _can_write(path.parent):
+        path = (downloads := _private_folder()) / path.name
+    if not path.exists():
+        with FileLock(path.with_suffix(".lock")):  # runs that start together wait for one export
+            if not path.exists():
+                log.info("Preparing the detector, once, as %s", path)
+                from predict.detect.export import export_detector
 
-            with atomic_path(path) as partial:
-                partial.write_bytes(export_detector(name))
+                with atomic_path(path) as partial:
+                    partial.write_bytes(export_detector(name, downloads))
     return path
+
+
+def _can_write(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder.is_dir() and os.access(folder, os.W_OK)
+
+
+def _private_folder() -> Path:
+    """For those whose home is read-only, as it often is in containers and on clusters."""
+    (folder := Path(tempfile.gettempdir(), f"svp-cache-{os.getuid()}")).mkdir(0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():
+        raise SvpError(f"{folder}: it is someone else's; set XDG_CACHE_HOME to a folder that you can write to")
+    return folder

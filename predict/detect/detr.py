@@ -8,11 +8,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from predict.detect.classes import choose_classes
 from predict.runtime import Sessions
 from viewpoint.errors import SvpError
 from viewpoint.geometry.boxes import SMALLEST_SIDE, Box, overlaps
 from viewpoint.geometry.frame import Detection, Frame
-from viewpoint.geometry.vehicles import VEHICLE_CLASSES
 
 PICTURE, CLASSES = "picture", "svp-classes"
 # Photos are scaled to about so many pixels, in multiples of the network's stride.
@@ -54,9 +54,5 @@ class Detr:
     def _wanted(self, metadata: dict[str, str]) -> list[tuple[str, int]]:
         if not (names := json.loads(metadata.get(CLASSES, "[]"))):
             raise SvpError(f"{self._path}: not a detector that SVP exported")
-        wanted = {name.lower() for name in self._classes} or set(VEHICLE_CLASSES) & set(names) or set(names)
-        if unknown := wanted - set(names):
-            raise SvpError(
-                f"the detector has no class '{min(unknown)}'; it has {', '.join(sorted(set(names) - {'n/a'}))}"
-            )
+        wanted = choose_classes(self._classes, names)
         return [(name, column) for column, name in enumerate(names) if name in wanted]

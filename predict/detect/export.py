@@ -45,8 +45,8 @@ class _Exported(nn.Module):
         return self.detr.class_labels_classifier(answers).softmax(1), self.detr.bbox_predictor(answers).sigmoid()
 
 
-def export_detector(name: str) -> bytes:
-    detr = _download(name)
+def export_detector(name: str, downloads: Path | None = None) -> bytes:
+    detr = _download(name, downloads)
     _fold_normalisation(detr.model.backbone)
     sides = {axis: STRIDE * torch.export.Dim(f"strides{axis}", min=2, max=MOST_STRIDES) for axis in (0, 1)}
     with exporting(name), tempfile.TemporaryDirectory() as scratch:
@@ -75,13 +75,14 @@ def export_detector(name: str) -> bytes:
     return model.SerializeToString()
 
 
-def _download(name: str) -> Any:
+def _download(name: str, folder: Path | None) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        if (kind := transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).model_type) != "detr":
-            raise ValueError(f"it is a {kind} model")
-        detr = transformers.DetrForObjectDetection.from_pretrained(name, attn_implementation="eager")
+        config = transformers.AutoConfig.from_pretrained(name, cache_dir=folder, trust_remote_code=False)
+        if config.model_type != "detr":
+            raise ValueError(f"it is a {config.model_type} model")
+        detr = transformers.DetrForObjectDetection.from_pretrained(name, cache_dir=folder, attn_implementation="eager")
     except Exception as error:  # the hub's client and the loaders each have their own kinds
         raise SvpError(f"{name}: cannot be loaded as a DETR detector: {cause_of(error)}") from error
     return detr.eval().requires_grad_(False)

@@ -8,7 +8,7 @@ from pathlib import Path
 from predict.draw.overlay import draw_predictions
 from predict.jobs.outcomes import Outcome, view_of
 from predict.model import Model
-from viewpoint.running.outputs import Outputs, named_after
+from viewpoint.running.outputs import Outputs, named_after, one_name
 from viewpoint.running.parallel import core_count, map_in_order
 
 JPEG = {"format": "JPEG", "quality": 92, "subsampling": 0}
@@ -24,7 +24,7 @@ def drawing_to(folder: Path, model: Model, outcomes: Iterable[Outcome], adding: 
     def jobs() -> Iterator[tuple[list[Outcome], str, Path | None]]:
         for path, group in groupby(outcomes, lambda outcome: outcome.source.path):
             rows = list(group)
-            drawn[origin := outputs.relative(path)] += 1
+            drawn[origin := one_name(path, outputs.folder)] += 1
             origin += f" {rows[0].source.place if adding else ''} {drawn[origin]}"
             wanted = folder / named_after(path, ".jpg")
             yield rows, origin, outputs.claim(wanted, origin) if any(map(view_of, rows)) else None

@@ -1,35 +1,48 @@
 """The boxes that `--boxes` asks for."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
-from predict.jobs.outcomes import Request, requests_for
 from viewpoint.errors import SvpError
-from viewpoint.formats.box_files import read_objects
+from viewpoint.formats.box_files import BoxFiles, read_box_files
 from viewpoint.formats.kitti import DONT_CARE
 from viewpoint.formats.labels import COLUMNS, parse_label
-from viewpoint.formats.records import Failure
+from viewpoint.formats.records import Annotation, Failure
 from viewpoint.formats.table import read_table, read_text
 from viewpoint.geometry.vehicles import VEHICLE_CLASSES
 from viewpoint.running.terminal import log
 
 
-def read_boxes(path: Path, images: Path | None = None, classes: Collection[str] = ()) -> list[Request | Failure]:
+def read_boxes(path: Path, images: Path | None = None, classes: Collection[str] = ()) -> BoxFiles:
     """Without `classes`, every row of a CSV file is kept, and of the others the vehicles, if any class is named so."""
-    wanted = {name.lower() for name in classes}
-    if _is_table(path):
-        objects = [parse_label(row, images or path.parent, False) for row in read_table(path, COLUMNS[:5], COLUMNS)]
+    if table := _is_table(path):
+        rows = read_table(path, COLUMNS[:5], COLUMNS)
+        found = BoxFiles([parse_label(row, images or path.parent, with_viewpoint=False) for row in rows])
     else:
-        objects = [item for item in read_objects(path, images) if item.detection.category != DONT_CARE]
-        wanted = wanted or {item.detection.category for item in objects} & set(VEHICLE_CLASSES)
-    unknown = (item for item in objects if isinstance(item, Failure) and not item.detection.category)
-    wanted |= {""} if wanted and any(unknown) else set()
-    if not (kept := [item for item in objects if not wanted or item.detection.category in wanted]):
-        found = ", ".join(sorted({item.detection.category for item in objects}))
-        raise SvpError(f"{path}: holds no boxes" + (f" of those classes, only of {found}" if found else ""))
+        found = read_box_files(path, images)
+    objects = [item for item in found.objects if item.detection.category != DONT_CARE]
+    present, by_number = (
+        {item.detection.category for item in objects},
+        {str(n): name for name, n in found.category_ids.items()},
+    )
+    wanted = {by_number.get(name, name.lower()) for name in classes}
+    if not (wanted or table):
+        wanted = present & set(VEHICLE_CLASSES) or set(found.category_ids) & set(VEHICLE_CLASSES)
+    kept = [item for item in objects if not wanted or item.detection.category in wanted or _is_unread(item)]
+    if not kept:
+        raise SvpError(
+            f"{path}: holds no boxes" + f" of those classes, only of {', '.join(sorted(present))}" * bool(present)
+        )
     if len(kept) < len(objects):
         log.info("%s: skipped %d boxes of other classes; --classes chooses them", path, len(objects) - len(kept))
-    return requests_for(kept)
+    elif len(present - {""}) > 1 and not (wanted or table):
+        log.info("%s: no class is named as a vehicle, so every box is predicted; --classes chooses some", path)
+    return replace(found, objects=kept)
+
+
+def _is_unread(item: Annotation | Failure) -> bool:
+    return isinstance(item, Failure) and not item.detection.category
 
 
 def _is_table(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Photos and clips by name, in folders at any depth, or in a list. Each is yielded as it is found."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -19,13 +20,20 @@ def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES
 
 
-def find_photos(paths: Iterable[Path], clips: bool = False) -> Iterator[Request | Failure]:
-    """The files named, and the pictures in the folders named, or as `clips` their videos and folders of pictures."""
+def find_photos(paths: Iterable[Path], as_clips: bool = False, videos: bool = False) -> Iterator[Request | Failure]:
+    """The files named, and the pictures in the folders named or, `as_clips`, their videos and folders of pictures.
+
+    A video that is named is a failure unless `videos` are expected.
+    """
     for path in paths:
-        found = _search(path, clips) if path.is_dir() else iter([Request(Source.at(path))])
-        nothing = f"there are no {'videos or frames' if clips else 'pictures'} in this folder"
-        yield next(found, Failure(Source.at(path), nothing))
-        yield from found
+        if path.is_dir():
+            found, wanted = _search(path, as_clips), "videos or frames" if as_clips else "pictures"
+            yield next(found, Failure(Source.at(path), f"there are no {wanted} in this folder"))
+            yield from found
+        elif is_video(path) and not videos:
+            yield Failure(Source.at(path), "a video; give it to `python -m predict` by name, or with --video")
+        else:
+            yield Request(Source.at(path))
 
 
 def read_path_list(path: Path) -> Iterator[Path]:
@@ -39,15 +47,20 @@ def read_path_list(path: Path) -> Iterator[Path]:
                 yield Path(name.replace("\\", "/"))
 
 
-def _search(root: Path, clips: bool) -> Iterator[Request | Failure]:
-    drawings, others, unreadable = 0, 0, list[OSError]()
+def _search(root: Path, as_clips: bool) -> Iterator[Request | Failure]:
+    skipped, unreadable = Counter[str](), list[OSError]()
     for folder, files in walk(root, unreadable.append):
-        outputs = Outputs(folder)
-        given = [path for path in files if not outputs.owns(path)]
-        pictures, videos = list(filter(is_picture, given)), list(filter(is_video, given)) * clips
-        drawings, others = drawings + len(files) - len(given), others + len(given) - len(pictures) - len(videos)
-        yield from (Request(Source.at(path)) for path in ([folder] if clips and pictures else pictures) + videos)
+        outputs, pictures, videos = Outputs(folder), [], []
+        for path in files:
+            if outputs.owns(path):
+                skipped["files that SVP made"] += 1
+            elif is_picture(path):
+                pictures.append(path)
+            elif is_video(path) and as_clips:
+                videos.append(path)
+            else:
+                skipped["videos, which need --video" if is_video(path) else "files that are not pictures"] += 1
+        yield from (Request(Source.at(path)) for path in ([folder] if as_clips and pictures else pictures) + videos)
     yield from (Failure(Source.at(Path(error.filename)), cause_of(error)) for error in unreadable)
-    for count, kind in ((drawings, "SVP made"), (others, "are not pictures")):
-        if count:
-            log.info("%s: skipped %d files that %s", root, count, kind)
+    for kind, count in skipped.items():
+        log.info("%s: skipped %d %s", root, count, kind)

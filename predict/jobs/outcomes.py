@@ -1,6 +1,6 @@
 """Requests and what becomes of them, with each failure reported by name."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, tee
 
@@ -37,11 +37,7 @@ def requests_for(labels: Iterable[Annotation | Failure]) -> list[Request | Failu
 
 
 def predict_requests(
-    predictor: Predictor,
-    requests: Iterable[Request | Failure],
-    top: int = 1,
-    keypoints: bool = False,
-    show_progress: bool = True,
+    predictor: Predictor, requests: Iterable[Request | Failure], top: int = 1, keypoints: bool = False
 ) -> Iterator[Outcome]:
     """An outcome for each, in order."""
     ahead, behind = tee(requests)
@@ -55,7 +51,7 @@ def predict_requests(
             return Failure(item.source, str(view), item.detection)
         return Result(item.source, view)
 
-    return reported(map(outcome, behind), len(requests) if isinstance(requests, Sized) else None, show_progress)
+    return map(outcome, behind)
 
 
 def reported(outcomes: Iterable[Outcome], total: int | None = None, show_progress: bool = True) -> Iterator[Outcome]:

@@ -1,4 +1,4 @@
-"""KITTI labels: a file for each photo, or for each clip in the tracking format."""
+"""KITTI labels: a file for each photo or, in the tracking format, for each clip or sequence."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -8,22 +8,62 @@ from predict.jobs.outcomes import Outcome, view_of
 from predict.prediction import Status
 from viewpoint.errors import SvpError
 from viewpoint.formats.kitti import format_object
+from viewpoint.formats.photo import is_picture
+from viewpoint.formats.records import Failure, Source
 from viewpoint.running.atomic import sole_writer
-from viewpoint.running.outputs import Outputs, named_after
+from viewpoint.running.outputs import Outputs, named_after, one_name
 
 
-def write_kitti(folder: Path, outcomes: Iterable[Outcome]) -> None:
-    """KITTI has no place for a row that failed or holds no object, so those are left out."""
+def write_kitti(folder: Path, outcomes: Iterable[Outcome], pictures: Iterable[Source] = ()) -> None:
+    """KITTI has no place for a row that failed or holds no object, so those are left out.
+
+    Its evaluator wants a file for every one of the `pictures`, with objects or without.
+    """
     with sole_writer(folder):
-        outputs, sources = Outputs(folder), dict[Path, Path]()
-        for source, group in groupby(outcomes, lambda outcome: outcome.source.path):
-            target = folder / named_after(source, ".txt")
-            earlier = target.read_text() if target in sources else ""
-            if sources.setdefault(target, source) != source:
-                raise SvpError(f"{sources[target]} and {source} would share {target}; give one folder at a time")
-            with outputs.writing(target) as partial, partial.open("w") as file:
-                file.write(earlier)
-                file.writelines(map(_line, group))
+        outputs, written, clashes = Outputs(folder), dict[Path, Path](), list[str]()
+
+        def write(subject: Path, rows: list[Outcome]) -> None:
+            target, origin = folder / named_after(subject, ".txt"), one_name(subject, outputs.folder)
+            earlier, text = target.read_text("utf-8") if outputs.owns(target) else "", "".join(map(_line, rows))
+            if written.get(target, subject) != subject or (subject.exists() and _is_another_s(target, origin, outputs)):
+                clashes.append(f"{subject}: {target} holds another picture's labels; give each folder its own --output")
+            elif target in written or not _is_worse(rows, text, earlier):
+                with outputs.writing(target, origin) as partial:
+                    partial.write_text(earlier * (target in written) + text, "utf-8")
+                written[target] = subject
+            done.add(subject)
+
+        done = set[Path]()
+        for subject, group in groupby(outcomes, lambda outcome: _subject(outcome.source)):
+            write(subject, list(group))
+        for subject in dict.fromkeys(_subject(picture) for picture in pictures):
+            if subject not in done:
+                write(subject, [])
+    if clashes:
+        raise SvpError("\n".join(clashes))
+
+
+def _subject(source: Source) -> Path:
+    """What a file stands for: a photo, a clip, or the folder of a numbered picture."""
+    return (
+        source.path.parent
+        if source.frame is not None and not source.path.is_dir() and _is_still(source.path)
+        else source.path
+    )
+
+
+def _is_still(path: Path) -> bool:
+    return is_picture(path) or not path.suffix
+
+
+def _is_another_s(target: Path, origin: str, outputs: Outputs) -> bool:
+    earlier = outputs.origin_of(target)
+    return bool(earlier and earlier != origin and (outputs.folder / earlier).exists())
+
+
+def _is_worse(rows: list[Outcome], text: str, earlier: str) -> bool:
+    """A picture that has become unreadable keeps the labels that it had."""
+    return any(isinstance(row, Failure) for row in rows) and text.count("\n") < earlier.count("\n")
 
 
 def _line(outcome: Outcome) -> str:

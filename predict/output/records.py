@@ -1,5 +1,6 @@
 """One outcome as plain values. docs/predicting.md lists the fields."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,10 +42,10 @@ def to_record(outcome: Outcome, extras: Extras) -> Record:
     source, view = outcome.source, view_of(outcome)
     found = outcome.detection if isinstance(outcome, Failure) else view.detection if view else Detection()
     record: Record = dict.fromkeys(extras.fields) | {"image": source.name, "status": status_of(outcome)}
-    record |= found.box._asdict() if found.box else {}
+    record |= found.box._asdict() if found.box and math.isfinite(sum(found.box)) else {}
     if extras.detections:
-        category = found.category or (view and view.category) or None
-        record |= {"category": category, "score": found.score and round(found.score, 4)}
+        score = round(found.score, 4) if found.score is not None and math.isfinite(found.score) else None
+        record |= {"category": found.category or (view and view.category) or None, "score": score}
     if extras.video:
         before = outcome.frame_azimuth if isinstance(outcome, Result) else None
         record |= {"clip": source.name, "frame": source.frame, "time": source.time and round(source.time, 3)}

@@ -1,105 +1,160 @@
-"""A file of rows that a run carries on after a kill, with no row lost or doubled."""
+"""A file of rows that later runs carry on: no row is lost or doubled, and none that someone has edited is removed."""
 
-import csv
+import hashlib
 import json
 import os
+import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from predict.jobs.outcomes import Request
-from predict.output.records import Record
-from predict.output.rows import Format
-from predict.prediction import Status
+from predict.jobs.outcomes import Outcome, Request
+from predict.output.journal import Entry, Row, pair, read_journal, read_rows
+from predict.output.records import Extras, to_record
+from predict.output.rows import Format, csv_fields, format_header, format_row, image_cell
 from viewpoint.errors import SvpError
-from viewpoint.formats.records import Failure
-from viewpoint.formats.table import as_text
-from viewpoint.running.atomic import atomic_path, locked
+from viewpoint.formats.photo import is_picture
+from viewpoint.formats.records import Failure, Source
+from viewpoint.running.atomic import atomic_path, locked, naming_full_disk, shortened
+from viewpoint.running.outputs import one_name
+from viewpoint.running.terminal import log
+
+Requests = Iterable[Request | Failure]
 
 
-@dataclass
 class RowFile:
-    path: Path
-    form: Format
-    grouped: bool  # whether one input can have several rows
-    done: int = 0  # inputs that an earlier run finished
-    failures: int = 0  # among its rows
+    def __init__(self, path: Path, form: Format, extras: Extras, settings: dict[str, Any], grouped: bool) -> None:
+        """Its rows depend on `settings`. It is `grouped` if one request can have several rows."""
+        self.path, self._form, self._extras, self._grouped = path, form, extras, grouped
+        self._journal = path.with_name(shortened(f".{path.name}", ".svp"))
+        self._settings = json.loads(json.dumps(settings, default=str))
+        self._requests: dict[tuple[str, str], tuple[str, str]] = {}  # the source and digest of each that is under way
+        self._asked = set[str]()  # this run's requests
+        self._tried: dict[str, bool] = {}  # and its sources, with whether each has a result
+        self.had_rows, self.skipped = False, 0
 
-    @contextmanager
-    def appending(self, settings: dict[str, Any]) -> Iterator[TextIO]:
-        """A hidden note beside the file keeps the `settings` that its rows depend on, and its size once finished."""
+    def carry_on(self, requests: Requests, predict: Callable[[Requests], Iterable[Outcome]]) -> None:
+        """Add rows for what is new, changed or failed, and then remove the rows that those replace."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        note, state = self.path.with_name(f".{self.path.name}.svp"), json.loads(json.dumps(settings, default=str))
-        with locked(note.with_suffix(".lock"), self.path):
-            if self.path.exists() and (size := self.path.stat().st_size):
-                if not note.exists():
-                    raise SvpError(f"{self.path}: SVP did not write it, and will not replace it; name another file")
-                earlier = json.loads(note.read_text())
-                if changed := [name for name in state if earlier.get(name) != state[name]]:
-                    raise SvpError(
-                        f"{self.path}: its rows are for another {changed[0]}; delete it or name another file"
-                    )
-                if earlier.get("finished") != size:
-                    os.truncate(self.path, self._sound_size())
-            _write_note(note, state)
-            with self.path.open("a", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            _write_note(note, state | {"finished": self.path.stat().st_size})
+        with locked(self._journal.with_suffix(".lock"), self.path):
+            earlier = self._open()
+            self.had_rows, first_group = bool(earlier), max((entry.group for entry in earlier), default=0) + 1
+            failed = {entry.group for entry in earlier if entry.failed}
+            done = {entry.request: entry.group for entry in earlier if entry.group not in failed}
+            self._append(predict(self._pending(requests, done)), first_group)
+            fruitful = {entry.group for entry in earlier if not entry.failed}
+            current = {group for request, group in done.items() if request in self._asked}
+            if (
+                stale := {entry.group for entry in earlier if self._is_replaced(entry, entry.group in fruitful)}
+                - current
+            ):
+                self._keep(*self._paired(read_journal(self._journal)[1]), dropped=stale)
 
-    def pending(self, labels: Iterable[Request | Failure]) -> Iterator[Request | Failure]:
-        """Those without rows. While the inputs keep their order, the file is read in step, so memory stays flat."""
-        names, ahead = self._finished_inputs(), Counter[str]()
-        # Two groups of rows for one photo could not be told from one.
-        for label in (
-            (next(same) for _, same in groupby(labels, lambda item: item.source.name)) if self.grouped else labels
+    def _open(self) -> list[Entry]:
+        """Clear away what a kill left unfinished, and return the entries of the rows that stay."""
+        written = self.path.exists() and self.path.stat().st_size
+        if written and not self._journal.exists():
+            raise SvpError(f"{self.path}: SVP did not write it, and will not replace it; name another file")
+        settings, entries, closed = read_journal(self._journal) if written else ({}, [], True)
+        if changed := [name for name, value in self._settings.items() if written and settings.get(name) != value]:
+            if entries or self.path.read_bytes().count(b"\n") > (self._form is Format.CSV):
+                raise SvpError(f"{self.path}: its rows are for another {changed[0]}; delete it or name another file")
+            written = False  # it has only a header
+        if not written:
+            self.path.write_bytes(b"")
+        rows, paired = self._paired(entries)
+        missing = Counter(entry.group for entry in entries) - Counter(entry.group for entry in paired if entry)
+        unfinished = {entries[-1].group} if entries and self._grouped and not closed else set()
+        return self._keep(rows, paired, dropped=unfinished | set(missing))
+
+    def _paired(self, entries: list[Entry]) -> tuple[list[Row], list[Entry | None]]:
+        rows = list(read_rows(self.path, self._form, csv_fields(self._extras)))
+        if rows and self._is_torn(rows[-1], pair(rows, entries)[-1], len(rows) == 1):
+            os.truncate(self.path, sum(row.length for row in rows[:-1]))
+            rows.pop()
+        return rows, pair(rows, entries)
+
+    def _is_torn(self, row: Row, entry: Entry | None, first: bool) -> bool:
+        """Whether the file ends in mid-row. An editor may leave out the last line's end too, and that is put back."""
+        header = first and format_header(self._form, self._extras)
+        with self.path.open("r+b") as file:
+            file.seek(-row.length, os.SEEK_END)
+            if (text := file.read()).endswith(b"\n") and not (self._form is Format.CSV and text.count(b'"') % 2):
+                return False
+            if not (torn := row.length < (len(header) if header else entry.length if entry else float("inf"))):
+                file.write(b"" if text.endswith(b"\n") else b"\n")
+            return torn
+
+    def _keep(self, rows: list[Row], entries: list[Entry | None], dropped: set[int]) -> list[Entry]:
+        """Leave out some groups, but for their edited rows."""
+        pairs = list(zip(rows, entries, strict=True))
+        kept = [not entry or entry.group not in dropped or entry.checksum != row.checksum for row, entry in pairs]
+        if not all(kept):
+            with atomic_path(self.path.resolve()) as partial, self.path.open("rb") as old, partial.open("wb") as new:
+                for row, keep in zip(rows, kept, strict=True):
+                    new.write(old.read(row.length) * keep)
+                new.write(old.read())
+                partial.chmod(self.path.stat().st_mode)
+        for entry in (
+            entry for entry, keep in zip(entries, kept, strict=True) if keep and entry and entry.group in dropped
         ):
-            name = _as_written(label.source.name)
-            while name not in ahead and (following := next(names, None)) is not None:
-                ahead[following] += 1
-            if name in ahead:
-                self.done += 1
-                ahead[name] -= 1
-                if not ahead[name]:
-                    del ahead[name]
-            else:
-                yield label
+            log.warning("%s: a row of %s is out of date, but it has been edited, so it stays", self.path, entry.image)
+        left = [entry for entry in entries if entry and entry.group not in dropped]
+        with atomic_path(self._journal) as partial, partial.open("w") as journal:
+            journal.writelines(json.dumps(line) + "\n" for line in (self._settings, *left, None))
+        return left
 
-    def _finished_inputs(self) -> Iterator[str]:
-        last = None
-        for record, _ in self._records():
-            self.failures += record["status"] == Status.ERROR
-            if not self.grouped or record["image"] != last:
-                yield _as_written(last := record["image"])
+    def _pending(self, requests: Requests, done: dict[str, int]) -> Iterator[Request | Failure]:
+        for item in requests:
+            source = one_name(item.source.path, self.path.parent)
+            asked = [source, _state(item.source.path), item.detection, getattr(item, "camera", None)]
+            while (request := _digest(asked)) in self._asked and item.source.place:
+                asked.append("again")  # a file of boxes may repeat one, and gets a row for each
+            if request in done:
+                self._tried[source] = True
+                self.skipped += request not in self._asked
+            elif request not in self._asked:
+                self._requests[item.source.name, item.source.place] = source, request
+                yield item
+            self._asked.add(request)
 
-    def _sound_size(self) -> int:
-        """Up to the last whole row or, where rows come in groups, to the start of the last group."""
-        last, start, end = None, 0, 0
-        for record, row_end in self._records():
-            last, start, end = record["image"], start if record["image"] == last else end, row_end
-        return start if self.grouped else end
+    def _append(self, outcomes: Iterable[Outcome], group: int) -> None:
+        current: Source | None = None
+        with naming_full_disk(self.path), self.path.open("ab") as file, self._journal.open("a") as journal:
+            file.write(b"" if file.tell() else format_header(self._form, self._extras).encode())
+            for outcome in outcomes:
+                if not current or (current.name, current.place) != (outcome.source.name, outcome.source.place):
+                    current, group = outcome.source, group + 1
+                    source, request = self._requests.pop((current.name, current.place))
+                record, failed = to_record(outcome, self._extras), isinstance(outcome, Failure)
+                row = format_row(self._form, record, self._extras).encode(errors="backslashreplace")
+                entry = Entry(
+                    image_cell(self._form, current.name), source, request, group, failed, len(row), zlib.crc32(row)
+                )
+                print(json.dumps(entry), file=journal, flush=True)
+                file.write(row)
+                file.flush()
+                self._tried[source] = self._tried.get(source) or not failed
+            file.flush()
+            os.fsync(file.fileno())
+            print("null", file=journal)
 
-    def _records(self) -> Iterator[tuple[Record, int]]:
-        """Each whole row, and the byte at which it ends."""
-        with self.path.open("rb") as file:
-            lines = (line.decode() for line in file if line.endswith(b"\n"))
-            try:
-                for record in csv.DictReader(lines, strict=True) if self.form is Format.CSV else map(json.loads, lines):
-                    yield {name: record[name] for name in ("image", "status")}, file.tell()
-            except (csv.Error, ValueError, KeyError, TypeError) as error:
-                if file.read(1) or not isinstance(error, csv.Error):  # a kill can only cut the last row short
-                    raise SvpError(f"{self.path}: it has been changed since SVP wrote it; name another file") from error
+    def _is_replaced(self, entry: Entry, has_results: bool) -> bool:
+        """Results give way only to results. Failures also give way to another try, or go when their files do."""
+        if has_results:
+            return self._tried.get(entry.source, False)
+        return entry.source in self._tried or not os.path.exists(self.path.parent / entry.source)  # noqa: PTH110
 
 
-def _as_written(image: str) -> str:
-    return as_text(image, "./").encode(errors="backslashreplace").decode()
+def _state(path: Path) -> object:
+    """What changes when a photo, a clip or a folder's frame is replaced."""
+    with suppress(OSError, ValueError):
+        files = sorted(filter(is_picture, path.iterdir())) if path.is_dir() else [path]
+        return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
+    return None
 
 
-def _write_note(path: Path, state: dict[str, Any]) -> None:
-    with atomic_path(path) as partial:
-        partial.write_text(json.dumps(state))
+def _digest(value: object) -> str:
+    return hashlib.blake2b(ascii(value).encode(), digest_size=10).hexdigest()

@@ -1,6 +1,7 @@
 """Predictions as a table, CSV or JSON Lines, written a row at a time."""
 
 import csv
+import io
 import json
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
@@ -25,18 +26,33 @@ class Format(StrEnum):
     KITTI = "kitti"
 
 
-def write_rows(form: Format, stream: TextIO, outcomes: Iterable[Outcome], extras: Extras, header: bool = True) -> None:
-    writer = csv.DictWriter(stream, _csv_fields(extras), extrasaction="ignore", lineterminator="\n")
-    if header and form is Format.CSV:
-        writer.writeheader()
-    if form is Format.TABLE:
-        print(_table_line(("azimuth", "elevation", "tilt", "confidence", "similarity"), "status", "image"), file=stream)
-    for record in (to_record(outcome, extras) for outcome in outcomes):
-        if form is Format.CSV:
-            writer.writerow(_csv_cells(record))
-        else:
-            stream.write((json.dumps(record) if form is Format.JSONL else _table_lines(record)) + "\n")
+def write_rows(form: Format, stream: TextIO, outcomes: Iterable[Outcome], extras: Extras) -> None:
+    stream.write(format_header(form, extras))
+    for outcome in outcomes:
+        stream.write(format_row(form, to_record(outcome, extras), extras))
         stream.flush()
+
+
+def format_header(form: Format, extras: Extras) -> str:
+    if form is Format.TABLE:
+        return _table_line(("azimuth", "elevation", "tilt", "confidence", "similarity"), "status", "image") + "\n"
+    return _csv_line(csv_fields(extras)) if form is Format.CSV else ""
+
+
+def format_row(form: Format, record: Record, extras: Extras) -> str:
+    if form is Format.CSV:
+        return _csv_line(map(_csv_cells(record).get, csv_fields(extras)))
+    return (json.dumps(record) if form is Format.JSONL else _table_lines(record)) + "\n"
+
+
+def image_cell(form: Format, name: str) -> str:
+    """A picture's name as it is read back from a row."""
+    return as_text(name, "./").encode(errors="backslashreplace").decode() if form is Format.CSV else name
+
+
+def _csv_line(cells: Iterable[object]) -> str:
+    csv.writer(line := io.StringIO()).writerow(cells)  # with its own line ending, it also quotes a carriage return
+    return line.getvalue().removesuffix("\r\n") + "\n"
 
 
 def _table_line(cells: Sequence[str], status: str, note: str) -> str:
@@ -51,8 +67,11 @@ def _table_lines(record: Record) -> str:
         return ["-" if view.get(name) is None else f"{view[name]:.{count}f}" for name, count in digits.items()]
 
     phrases = {
-        "frame": "frame {frame}, track {track}",
-        "score": "{category} at {x1:.0f}, {y1:.0f}, {x2:.0f}, {y2:.0f}",
+        "frame": "frame {frame}",
+        "track": "track {track}",
+        "category": "{category} at {x1:.0f}, {y1:.0f}, {x2:.0f}, {y2:.0f}"
+        if record["x1"] is not None
+        else "{category}",
         "heading": "heading {heading:.0f}",
         "cad": "like {cad} #{view}",
     }
@@ -72,7 +91,7 @@ def _table_lines(record: Record) -> str:
     return "\n".join(lines)
 
 
-def _csv_fields(extras: Extras) -> list[str]:
+def csv_fields(extras: Extras) -> list[str]:
     ranks = range(1, extras.top + 1) if extras.top > 1 else ()
     return [
         *FIELDS,

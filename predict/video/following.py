@@ -11,13 +11,15 @@ from predict.draw.overlay import draw_frame
 from predict.jobs.outcomes import Outcome, Request, Result, view_of
 from predict.model import Model
 from predict.prediction import Prediction
+from predict.video.cuts import CutDetector, thumbnail
 from predict.video.smoothing import smoothed
 from predict.video.tracking import Tracker
 from viewpoint.errors import SvpError, attempt
 from viewpoint.formats.records import Failure, Source
 from viewpoint.formats.video import ClipFrame, read_frames, writing_video
+from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.camera import Camera
-from viewpoint.running.outputs import Outputs, named_after
+from viewpoint.running.outputs import Outputs, named_after, one_name
 from viewpoint.running.parallel import spread
 
 
@@ -62,7 +64,7 @@ def follow_clips(
 
 def _follow(finder: Finder, clip: Request, stride: int, fps: float) -> Iterator[list[Outcome]]:
     """Each frame's outcomes, and then any damage to the clip."""
-    tracker, damage = Tracker(), list[Outcome]()
+    tracker, is_cut, damage = Tracker(), CutDetector(), list[Outcome]()
 
     def readable() -> Iterator[ClipFrame]:
         try:
@@ -70,21 +72,19 @@ def _follow(finder: Finder, clip: Request, stride: int, fps: float) -> Iterator[
         except SvpError as error:
             damage.append(Failure(clip.source, str(error)))
 
-    def look(item: ClipFrame, threads: int) -> tuple[Source, list[Prediction] | SvpError]:
-        source, frame = (
-            replace(clip.source, frame=item.number, time=item.time),
-            attempt(read_whole, item.image, clip.camera),
-        )
-        if isinstance(frame, SvpError):
-            return source, SvpError(f"{item.image.name if isinstance(item.image, Path) else item.number}: {frame}")
-        return source, finder.views(replace(frame, time=item.time), threads)
+    def look(item: ClipFrame, threads: int) -> tuple[Source, list[Prediction], Floats] | Failure:
+        source = replace(clip.source, frame=item.number, time=item.time)
+        if isinstance(frame := attempt(read_whole, item.image, clip.camera), SvpError):
+            return Failure(source, f"{item.image.name if isinstance(item.image, Path) else item.number}: {frame}")
+        frame = replace(frame, time=item.time)
+        return source, finder.views(frame, threads), thumbnail(frame)
 
-    def tracked(source: Source, views: list[Prediction] | SvpError) -> list[Outcome]:
-        if isinstance(views, SvpError):
-            return [Failure(source, str(views))]
+    def tracked(source: Source, views: list[Prediction], small: Floats) -> list[Outcome]:
+        if is_cut(small):
+            tracker.end_tracks()
         return [Result(source, view, view.azimuth) for view in tracker(views)]
 
-    yield from smoothed(tracked(*seen) for seen in spread(look, readable()))
+    yield from smoothed([seen] if isinstance(seen, Failure) else tracked(*seen) for seen in spread(look, readable()))
     if damage:
         yield damage
 
@@ -93,7 +93,7 @@ def _filmed(
     frames: Iterator[list[Outcome]], clip: Path, stride: int, fps: float, model: Model, outputs: Outputs
 ) -> Iterator[list[Outcome]]:
     """The clip is decoded a second time, as keeping its frames for the length of the window would take gigabytes."""
-    first, pictures, origin = next(frames, None), read_frames(clip, stride, fps), outputs.relative(clip)
+    first, pictures, origin = next(frames, None), read_frames(clip, stride, fps), one_name(clip, outputs.folder)
     if first is None or _is_damage(first):
         yield first or []
         return

@@ -21,6 +21,10 @@ class Tracker:
             "iou", 1 - LEAST_OVERLAP, hit_counter_max=PATIENCE, initialization_delay=0, filter_factory=motion
         )
 
+    def end_tracks(self) -> None:
+        """Their numbers are not used again."""
+        self._tracker.tracked_objects = []
+
     def __call__(self, views: Sequence[Prediction]) -> list[Prediction]:
         """The next frame's views, with their tracks. Those count from 1."""
         detections = [norfair.Detection(np.reshape(view.box, (2, 2))) for view in views]

@@ -117,12 +117,7 @@ def nearest(
 
 
 def _job(main: bool, model: Path | None, category: str | None) -> Job:
-    return Job(
-        Predictor.load(model, category=category),
-        Extras(),
-        DetectorSettings(main=True) if main else None,
-        remedy="--main",
-    )
+    return Job(Predictor.load(model, category=category), Extras(), main, DetectorSettings(main=True), remedy="--main")
 
 
 def _objects(outcomes: Iterator[Outcome]) -> list[Prediction]:

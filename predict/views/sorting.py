@@ -16,7 +16,7 @@ from viewpoint.formats.photo import read_photo
 from viewpoint.formats.sheet import tile
 from viewpoint.geometry.angles import azimuth_bin
 from viewpoint.running.atomic import shortened, sole_writer
-from viewpoint.running.outputs import Outputs
+from viewpoint.running.outputs import Outputs, one_name
 
 GALLERY_ROWS, GALLERY_COLUMNS, THUMBNAIL = 12, 24, (168, 112)
 
@@ -49,7 +49,7 @@ def is_sorted(photo: Path, target: Path) -> bool:
 def _place(source: Path, folder: Path, link: bool, outputs: Outputs) -> Path:
     """Under its own name if that is free, else after its folder too. An earlier copy in another folder is removed."""
     status = source.stat()  # another photo may take this one's path, and the copy be all that is left of it
-    earlier = outputs.made_from(origin := f"{outputs.relative(source)} {status.st_size} {status.st_mtime_ns}")
+    earlier = outputs.made_from(origin := f"{one_name(source, outputs.folder)} {status.st_size} {status.st_mtime_ns}")
     if earlier and earlier.parent == folder:
         return earlier
     names = (

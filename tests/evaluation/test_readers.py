@@ -5,7 +5,7 @@ import pytest
 from evaluation.readers import Subset, read_dataset
 from evaluation.scoring import evaluate, evaluate_file
 from predict import SvpError
-from tests.layouts import kitti_line, write, write_epfl, write_kitti, write_pascal
+from tests.layouts import DIFFICULT_BOX, kitti_line, write, write_epfl, write_kitti, write_pascal
 
 
 def test_kitti_keeps_the_fully_visible_cars(street, predictor, tmp_path):
@@ -42,7 +42,7 @@ def test_pascal_s_splits_coarse_angles_and_difficult_objects(street, tmp_path):
         (street[1], 40, 4, -2),
         (street[1], 45, 0, -2),
     ]
-    assert (len(dataset.ignored), len(read_dataset(tmp_path, subset=Subset.VISIBLE).labels)) == (1, 1)
+    assert (len(dataset.ignored), len(read_dataset(tmp_path, subset=Subset.VISIBLE).labels)) == (0, 1)
     splits = [read_dataset(tmp_path, split).labels for split in ("train", "ImageNet-val")]
     assert [(label.source.name, label.viewpoint.azimuth) for [label] in splits] == [
         ("2008_2.jpg", 40),
@@ -93,3 +93,16 @@ def test_another_tool_s_answers_are_matched_by_name_and_box(tmp_path):
     write(tmp_path / "unclear.csv", "image,azimuth\nb.jpg,0\n")
     with pytest.raises(SvpError, match=r"line 2: b\.jpg: several photos"):
         evaluate_file(tmp_path / "unclear.csv", dataset)
+
+
+def test_pascal_s_average_precision_leaves_out_buses_and_counts_difficult_cars_as_false(street, tmp_path):
+    def precision(*found):
+        rows = [f"{name},{','.join(map(str, box))},40,{kind},{score}" for name, box, kind, score in found]
+        write(tmp_path / "found.csv", "\n".join(["image,x1,y1,x2,y2,azimuth,category,score", *rows]))
+        return evaluate_file(tmp_path / "found.csv", read_dataset(tmp_path, subset=Subset.VISIBLE)).figures["AP"]
+
+    write_pascal(tmp_path, *street)
+    write(tmp_path / "PASCAL/VOCdevkit/VOC2012/JPEGImages/2008_9.jpg", street[0])
+    car = "2008_1", street[1], "car", 0.5
+    assert precision(car, ("2008_9", street[1], "bus", 0.9)) == 100
+    assert precision(car, ("2008_1", DIFFICULT_BOX, "car", 0.9)) == 50

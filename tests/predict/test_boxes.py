@@ -29,13 +29,16 @@ def test_every_format_gives_the_same_box(street, tmp_path):
     write(tmp_path / "labels/val/000042.txt", f"1 {shares} 0.9\r\n\r\n0 {shares}\r\n")
     write(tmp_path / "labels/val/classes.txt", "person\ncar\n")
     write(tmp_path / "coco.json", json.dumps({"images": files, "categories": kinds, "annotations": entries}))
-    write(tmp_path / "results.json", json.dumps(entries))
+    write(tmp_path / "results.json", json.dumps(entries[:1]))
     write(tmp_path / "kitti/000042.txt", kitti_line(box) + kitti_line(box, "Pedestrian"))
     write(tmp_path / "boxes.txt", f"image\tX1\ty1\tx2\ty2\n{photo.name}\t" + "\t".join(map(str, box)))
     found = [read_boxes(tmp_path / name, photo.parent) for name in ("coco.json", "results.json", "kitti", "boxes.txt")]
-    for [label] in [*found, read_boxes(tmp_path / "labels"), read_boxes(tmp_path / "labels/val/000042.txt")]:
+    for files in [*found, read_boxes(tmp_path / "labels"), read_boxes(tmp_path / "labels/val/000042.txt")]:
+        [label] = files.objects
         assert (label.source.path, label.detection.box) == (photo, pytest.approx(box))
-    assert [label.detection.category for label in read_boxes(tmp_path / "labels", classes=["Person"])] == ["person"]
+    assert [label.detection.category for label in read_boxes(tmp_path / "labels", classes=["Person"]).objects] == [
+        "person"
+    ]
     with pytest.raises(SvpError, match="only of car, person"):
         read_boxes(tmp_path / "labels", classes=["bus"])
 
@@ -84,3 +87,44 @@ def test_a_pole_camera_gives_the_heading_on_the_road_in_its_corners_too(cars, tm
 def test_a_focal_length_in_millimetres_is_refused():
     with pytest.raises(SvpError, match="not in pixels"):
         Lens(35)
+
+
+def test_kitti_output_has_a_file_for_every_frame_and_keeps_what_cannot_be_redone(command, hog_model, street, tmp_path):
+    (picture, box), names = street, ["1", "2", "3", "x" * 244]
+    for name, text in zip(names, (kitti_line(box), kitti_line(box, "Pedestrian"), "", kitti_line(box)), strict=True):
+        write(tmp_path / f"image_2/{name}.png", picture)
+        write(tmp_path / f"label_2/{name}.txt", text)
+    for status in (0, 1):
+        options = "--boxes", "label_2", "--model", hog_model, "--format", "kitti", "--output", "out"
+        assert command("predict", *options, cwd=tmp_path).returncode == status
+        assert [(tmp_path / f"out/{name}.txt").read_text().count("Car") for name in names] == [1, 0, 0, 1]
+        write(tmp_path / "image_2/1.png", "damaged")
+
+
+def test_tracking_labels_keep_their_frames_and_tracks_in_a_file_a_sequence(command, hog_model, street, tmp_path):
+    for sequence in ("0001", "0002"):
+        write(tmp_path / f"label_02/{sequence}.txt", "".join(f"{frame} 7 {kitti_line(street[1])}" for frame in (0, 4)))
+        for frame in (0, 4):
+            write(tmp_path / f"image_02/{sequence}/{frame:06}.png", street[0])
+    options = "--boxes", "label_02", "--model", hog_model, "--format", "kitti", "--output", "out"
+    assert command("predict", *options, cwd=tmp_path).returncode == 0
+    written = {path.name: [line[:7] for line in path.read_text().splitlines()] for path in tmp_path.glob("out/*.txt")}
+    assert written == {name: ["0 7 Car", "4 7 Car"] for name in ("0001.txt", "0002.txt")}
+
+
+def test_coco_output_keeps_the_input_s_ids_and_a_nan_box_gives_valid_json(command, street, tmp_path):
+    (picture, box), kinds = street, [{"id": 5, "name": "person"}, {"id": 9, "name": "car"}]
+    boxes = [box.x1, box.y1, box.width, box.height], [math.nan, 0, 9, 9]
+    entries = [{"id": n, "image_id": 42, "category_id": 9, "bbox": edges} for n, edges in enumerate(boxes)]
+    write(tmp_path / "a.png", picture)
+    truth = {"info": {}, "images": [{"id": 42, "file_name": "a.png"}], "categories": kinds, "annotations": entries}
+    write(tmp_path / "coco.json", json.dumps(truth))
+    coco, lines = (
+        command("predict", "--boxes", "coco.json", "--format", form, cwd=tmp_path) for form in ("coco", "jsonl")
+    )
+    [answer] = json.loads(coco.stdout)["annotations"]
+    assert (answer["image_id"], answer["category_id"]) == (42, 9)
+    assert [json.loads(line, parse_constant=pytest.fail)["status"] for line in lines.stdout.splitlines()] == [
+        "ok",
+        "error",
+    ]

@@ -88,3 +88,12 @@ def test_an_absent_gpu_is_an_error(predict):
     result = predict("photos", "--device", "cuda:99")
     assert (result.returncode, result.stdout) == (1, "")
     assert "--device cuda:99" in result.stderr
+
+
+def test_drawings_are_never_predicted_and_never_replace_another_photo_s(predict, tmp_path):
+    for _ in range(2):
+        assert len(predict("photos", "--draw", "photos/more").stdout.splitlines()) == 3
+    assert sorted(path.name for path in tmp_path.glob("photos/more/[!.]*")) == ["car-2.jpg", "car.jpg", "car.png"]
+    for photo in ("photos/car.JPG", "photos/more/car.png"):
+        predict(photo, "--draw", "drawn")
+    assert len({path.read_bytes() for path in tmp_path.glob("drawn/*.jpg")}) == 2

@@ -1,15 +1,20 @@
 import json
+from dataclasses import replace
 
 import numpy as np
+import platformdirs
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from benchmarks.whole_photos import tall_cars_found
 from evaluation.readers import read_dataset
+from evaluation.scoring import evaluate
 from predict import SvpError
 from predict.detect.checkpoints import load_detr
+from predict.detect.classes import choose_classes
 from predict.draw import draw_predictions
 from predict.draw.marks import AMBER, GREEN
+from tests.layouts import write
 from viewpoint.formats.photo import read_photo
 from viewpoint.geometry.boxes import overlaps
 
@@ -65,3 +70,39 @@ def test_drawings_show_edges_and_a_nose_at_any_size(finder, street, scale):
 def test_real_streets(finder, assets):
     errors, cars = tall_cars_found(finder, read_dataset(assets / "photos/kitti-frames"))
     assert np.sum(errors <= 30) >= 0.9 * cars
+
+
+@pytest.mark.parametrize("size", [(16_000, 2000), (50_000, 200), (30, 9000)])
+def test_a_long_thin_photo_s_drawing_is_about_its_size(finder, photo, size):
+    picture = photo.resize(size)
+    drawing = draw_predictions(
+        finder.predictor.model, picture, [replace(finder.predictor.predict(picture), presence=1)]
+    )
+    assert drawing.width * drawing.height < 3 * size[0] * size[1]
+    assert max(drawing.size) < 2**16
+
+
+def test_other_datasets_class_names_are_the_detector_s():
+    known = ["airplane", "bus", "car", "chair", "couch", "dining table", "motorcycle", "truck", "tv"]
+    pascal = ["aeroplane", "Motorbike", "sofa", "diningtable", "tvmonitor", "chairs", "bus"]
+    assert choose_classes(pascal, known) == set(known) - {"car", "truck"}
+
+
+def test_cars_are_looked_for_beside_other_classes(finder, street, tmp_path):
+    write(tmp_path / "a.png", street[0])
+    rows = [
+        f"a.png,{','.join(map(str, box))},40,{name}" for box, name in ((street[1], "car"), ((0, 0, 9, 9), "bicycle"))
+    ]
+    write(tmp_path / "labels.csv", "\n".join(["image,x1,y1,x2,y2,azimuth,category", *rows]))
+    [(label, guess)] = evaluate(finder.predictor, read_dataset(tmp_path), detect=True).pairs
+    assert label.detection.category == guess.detection.category == "car"
+
+
+def test_a_read_only_home_leaves_the_detector_somewhere_else_to_be_kept(finder, photo, tmp_path, monkeypatch):
+    [exported, *_] = sorted(platformdirs.user_cache_path("svp").glob("detr-resnet-50-*.onnx"))
+    write(tmp_path / "file", "no folder can be made in it")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("predict.detect.export.export_detector", lambda name, downloads: exported.read_bytes())
+    assert [found.category for found in load_detr()(read_photo(ImageOps.expand(photo, 90, "grey")))] == ["car"]
+    assert len(list(tmp_path.glob("svp-cache-*/*.onnx"))) == 1

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -15,6 +16,7 @@ from predict import Lens, Prediction, Predictor, SvpError
 from predict.draw import draw_predictions
 from predict.draw.marks import GREEN
 from predict.model import SHIPPED_MODEL
+from viewpoint.errors import attempt
 
 
 def test_paths_pictures_and_arrays_agree_alone_and_in_a_batch(predictor, photo, tmp_path):
@@ -93,6 +95,7 @@ def test_with_a_camera_the_rotation_is_to_that_camera(predictor, street):
 
 FORKED = """
 import multiprocessing, sys
+from viewpoint.errors import attempt
 from predict import Predictor
 
 def reload():
@@ -154,3 +157,37 @@ def test_the_drawn_edges_follow_the_matching_render(predictor, shards):
     outline = np.argwhere(mask & ~np.roll(mask, -1, axis=0))
     assert np.mean([green[y - 2 : y + 3, x - 2 : x + 3].any() for y, x in outline]) > 0.9
     assert 0.03 < green[mask].mean() < 0.4
+
+
+@pytest.mark.parametrize("name", ["bank", "encoder", "labels"])
+def test_zeros_in_a_model_are_damage(hog_model, tmp_path, name):
+    with h5py.File(path := shutil.copy(hog_model, tmp_path), "r+") as file:
+        file[name][-1:] = np.zeros_like(file[name][-1:])
+        if name == "bank":  # as in a file with no checksums
+            del file[name].attrs["crc32"]
+    with pytest.raises(SvpError, match=r"model\.h5: damaged"):
+        Predictor.load(path)
+
+
+@pytest.mark.parametrize("kind", ["link", "storage", "virtual"])
+def test_a_model_cannot_name_other_files(hog_model, tmp_path, kind):
+    with h5py.File(path := shutil.copy(hog_model, tmp_path), "r+") as file:
+        del file["meshes/0/tones"]
+        if kind == "link":
+            file["meshes/0/tones"] = h5py.ExternalLink(hog_model, "meshes/0/tones")
+        elif kind == "storage":
+            file.create_dataset("meshes/0/tones", (9,), "u1", external=[(hog_model, 0, 9)])
+        else:
+            (layout := h5py.VirtualLayout((9,), "u1"))[:] = h5py.VirtualSource(hog_model, "encoder", (9,))
+            file.create_virtual_dataset("meshes/0/tones", layout)
+    with pytest.raises(SvpError, match="meshes/0/tones leads to another file"):
+        Predictor.load(path)
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_copying_over_a_model_in_use_does_no_harm(hog_model, photo, tmp_path, monkeypatch, mapped):
+    monkeypatch.setattr("predict.model.LARGEST_READ", 1_000_000 if mapped else 1e9)
+    predictor = Predictor.load(path := Path(shutil.copy(hog_model, tmp_path)))
+    path.write_bytes(b"shorter")
+    result = attempt(predictor.predict, photo)
+    assert "overwritten while in use" in str(result) if mapped else result.azimuth == 40

@@ -1,9 +1,9 @@
 import csv
 import io
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
-import av
 import numpy as np
 import pytest
 from hypothesis import given
@@ -94,15 +94,7 @@ def test_a_clip_gives_rows_and_a_video_that_a_browser_plays(command, finder, bro
     assert page.evaluate("document.querySelector('video').videoWidth") == 1000
 
 
-def test_frames_come_upright_and_in_the_order_of_their_numbers(clip, tmp_path):
-    with av.open(clip) as source, av.open(turned := tmp_path / "phone.mov", "w") as target:
-        (stream := target.add_stream_from_template(source.streams.video[0])).set_display_rotation(-90)
-        for packet in (one for one in source.demux() if one.dts is not None):
-            packet.stream = stream
-            target.mux(packet)
-    np.testing.assert_array_equal(
-        next(read_frames(turned, 1, 1)).image, np.rot90(next(read_frames(clip, 1, 1)).image, -1)
-    )
+def test_frames_come_in_the_order_of_their_numbers(tmp_path):
     for number in (9, 10, 100):
         Image.new("L", (8, 8)).save(tmp_path / f"f{number}.png")
     assert [(frame.image.name, frame.time) for frame in read_frames(tmp_path, 2, 4)] == [
@@ -124,3 +116,17 @@ def test_a_real_drive(finder, assets):
     (wrong_before, wrong_after), (before, after) = (errors > 30).sum(axis=0), np.median(errors, axis=0)
     assert wrong_after <= wrong_before / 2
     assert after <= before
+
+
+def test_a_cut_ends_tracks_and_a_photo_may_stand_beside_a_clip(command, finder, street, photo, tmp_path):
+    before, (x1, y1, x2, y2) = np.asarray(street[0]), map(round, street[1])
+    after = np.where((before == before[0, 0]).all(axis=2, keepdims=True), np.uint8((60, 110, 60)), before)
+    after[y1:y2, x1:x2] = after[y1:y2, x1:x2][:, ::-1]
+    with writing_video(tmp_path / "cut.mp4") as add:
+        for number, picture in enumerate([before] * 3 + [after] * 2):
+            add(picture, number / 25)
+    photo.save(tmp_path / "car.png")
+    result = command("predict", "car.png", "cut.mp4", "--format", "csv", cwd=tmp_path)
+    rows = [row for row in csv.DictReader(io.StringIO(result.stdout)) if float(row["x2"]) > 500 or not row["track"]]
+    assert (result.returncode, [len(list(run)) for _, run in groupby(row["track"] for row in rows)]) == (0, [1, 3, 2])
+    assert angle_error([float(row["azimuth"]) for row in rows], [40] * 4 + [320] * 2).max() < 8

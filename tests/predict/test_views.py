@@ -75,3 +75,19 @@ def test_the_relative_rotation_takes_one_camera_to_the_other(views, predictor, s
 def test_the_nearest_cad_models_come_once_each(views, hog_model, shards):
     lines = views("nearest", "car/c.png", "--model", hog_model).stdout.splitlines()
     assert [line.split()[1] for line in lines] == [shard.header.cad for shard in shards]
+
+
+def test_sorting_again_moves_only_its_own_copies(views, hog_model, tmp_path):
+    (tmp_path / "car/c.png").rename(tmp_path / f"car/{'c' * 244}.png")
+    assert views("sort", "car", "car/again").returncode == 0
+    before = listing(tmp_path / "car/again")
+    (tmp_path / "car/again/rear/b.png").write_text("retouched")
+    assert views("sort", "car", "car/again", "--bins", 4, "--model", hog_model).returncode == 0
+    after = listing(tmp_path / "car/again")
+    assert len(before) == 8, "the six photos, the one that was there already, and the gallery"
+    assert [name for name in after if not name.startswith(("azimuth-", "rejected"))] == [
+        "c.png",
+        "gallery.jpg",
+        "rear/b.png",
+    ]
+    assert len(after) == 9

@@ -74,3 +74,8 @@ def test_a_bad_file_is_named(tmp_path, text, cause):
     with pytest.raises(SvpError, match=f"labels.csv: .*{cause}"):
         (tmp_path / "labels.csv").write_text(text)
         read_boxes(tmp_path / "labels.csv")
+
+
+def test_an_encoding_is_never_guessed(tmp_path):
+    with pytest.raises(SvpError, match=r"labels\.csv, line 2: not UTF-8 text; save it as UTF-8"):
+        read(tmp_path, CLEAN, "windows-1252")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import math
 import re
 from collections.abc import Sequence
@@ -101,9 +102,13 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
 
 
 def read_text(path: Path) -> str:
-    from charset_normalizer import from_path
-
-    return str(from_path(path).best())
+    """UTF-8, or the Unicode form that a byte-order mark declares. Other encodings could only be guessed at."""
+    contents = path.read_bytes()
+    try:
+        return contents.decode(json.detect_encoding(contents))
+    except UnicodeDecodeError as error:
+        line = contents.count(b"\n", 0, error.start) + 1
+        raise SvpError(f"{path}, line {line}: not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8)") from None
 
 
 def read_words(path: Path) -> Lines:

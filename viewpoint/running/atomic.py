@@ -20,19 +20,26 @@ def atomic_path(path: Path, scratch: Path | None = None) -> Iterator[Path]:
     """Yield a temporary name that becomes `path` on success. `scratch` is a folder on the same disk."""
     partial = (scratch or path.parent) / shortened(f".{path.name}", f".{os.urandom(4).hex()}.{os.getpid()}.partial")
     try:
-        yield partial
-        if not partial.is_symlink():
-            with partial.open("rb" if os.name == "posix" else "r+b") as written:  # a copy may be read-only
-                os.fsync(written.fileno())
-        partial.replace(path)
+        with naming_full_disk(path):
+            yield partial
+            if not partial.is_symlink():
+                with partial.open("rb" if os.name == "posix" else "r+b") as written:  # a copy may be read-only
+                    os.fsync(written.fileno())
+            partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming_full_disk(path: Path) -> Iterator[None]:
+    """Libraries name a temporary file, or none. HDF5 also fails as it closes, with the number only in its text."""
+    try:
+        yield
     except (OSError, RuntimeError) as error:
-        # Libraries name the temporary file, or none. HDF5 also fails as it closes, with the number only in its text.
         for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             if getattr(error, "errno", None) == number or f"errno = {number}," in str(error):
                 raise DiskFullError(number, os.strerror(number), str(path)) from error
         raise
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def shortened(stem: str, ending: str) -> str:

@@ -42,10 +42,6 @@ class Outputs:
         path = self.folder / self._names.get(origin, "")
         return path if self.origin_of(path) == origin else None
 
-    def relative(self, source: Path) -> str:
-        """A source's one name, however it is spelt, which lasts if both it and this folder are moved."""
-        return os.path.relpath(source.resolve(), self.folder.resolve())
-
     def check(self, path: Path) -> None:
         if os.path.lexists(path) and not self.owns(path):
             raise SvpError(f"{path}: SVP did not write it as it is now, and will not replace it; move it away first")
@@ -89,3 +85,8 @@ class Outputs:
 def named_after(source: Path, suffix: str) -> str:
     """For what is made from a photo, a video or a folder of frames."""
     return shortened(source.resolve().name if source.is_dir() else source.stem, suffix)
+
+
+def one_name(source: Path, folder: Path) -> str:
+    """The same however a path is spelt, and after it and the folder have been moved together."""
+    return os.path.relpath(os.path.realpath(str(source).replace("\0", "")), folder.resolve())
