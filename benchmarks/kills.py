@@ -1,62 +1,85 @@
-"""Twenty kills at random moments, across rendering and model building, against one clean run."""
+"""Kills at random moments of rendering, building, training, predicting and video, against one clean run of each."""
 
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
 import h5py
 import numpy as np
 import psutil
 import typer
 
-from benchmarks import fresh
+from benchmarks import Assets, fresh
 from render.cars.fleet import generate_fleet
+from viewpoint.formats.photo import read_photo
+from viewpoint.formats.video import read_frames, writing_video
 from viewpoint.running.terminal import run_command
 
-KILLS_A_STAGE = 10
+# Each runs in its own folder, beside the inputs. The later ones read the clean run's renders.
+STAGES = {
+    "render": "render ../cad renders --random 60 --orient-with none",
+    "model": "features ../render-clean/renders model.h5",
+    "train": "features.training ../render-clean/renders model.h5 --backbone resnet18 --size 64 --samples 960",
+    "predict": "predict ../photos --model shipped --output rows.csv --draw drawn",
+    "video": "predict ../clips --video --model shipped --output rows.jsonl --draw drawn",
+}
+# A checkpoint every second, so that a short run has some to resume from.
+START = "import runpy, sys; {}runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
+OFTEN = "import features.training.loop as loop; loop.CHECKPOINT_SECONDS = 1; "
 
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
-def kills() -> None:
+def kills(assets: Assets, count: Annotated[int, typer.Option(help="Kills a stage.")] = 6) -> None:
     folder, rng = fresh("kills"), np.random.default_rng(0)
-    generate_fleet(folder / "cad", 6)
-    for stage in ("render", "features"):
+    _make_inputs(assets, folder)
+    for stage, words in STAGES.items():
+        command = [sys.executable, "-c", START.format(OFTEN * (stage == "train")), *words.split()]
+        (clean := folder / f"{stage}-clean").mkdir()
         start = time.perf_counter()
-        subprocess.run(_command(stage, folder / "clean"), check=True, capture_output=True)
-        seconds, done = time.perf_counter() - start, 0
-        while done < KILLS_A_STAGE:
-            job = psutil.Popen(_command(stage, folder / "killed"), stderr=subprocess.DEVNULL)
-            with suppress(psutil.TimeoutExpired):
-                job.wait(rng.uniform(0.05, 0.45) * seconds)
-                # It finished, so take some of its work away for the next kill to interrupt.
-                for path in sorted(folder.glob("killed/renders/*.h5" if stage == "render" else "killed/*.cache/*.npy"))[
-                    ::2
-                ]:
-                    path.unlink()
-                continue
-            workers = job.children(recursive=True)
-            job.kill()
-            job.wait()
-            time.sleep(0.3)
-            assert not any(map(_is_running, workers)), "an orphan worker"
-            done += 1
-        subprocess.run(_command(stage, folder / "killed"), check=True, capture_output=True)
-    clean, killed = _contents(folder / "clean"), _contents(folder / "killed")
-    assert clean.keys() == killed.keys() and not list(folder.rglob("*.partial"))
-    worst = max(np.abs(np.subtract(clean[name], killed[name], dtype=float)).max() for name in clean)
-    print(f"after {2 * KILLS_A_STAGE} kills, the greatest difference in {len(clean)} arrays is {worst:g}")
+        subprocess.run(command, cwd=clean, check=True, capture_output=True)
+        seconds, left, worst = time.perf_counter() - start, count, 0.0
+        while left:
+            (killed := folder / f"{stage}-{left}").mkdir(exist_ok=True)
+            while left and _kill(command, killed, rng.uniform(0.1, 0.7) * seconds):
+                left -= 1
+            subprocess.run(command, cwd=killed, check=True, capture_output=True)
+            worst = max(worst, _difference(_contents(clean), _contents(killed)))
+            assert not list(killed.rglob("*.partial"))
+            shutil.rmtree(killed)
+        print(f"{stage}: after {count} kills, the greatest difference from a clean run is {worst:g}", flush=True)
 
 
-def _command(stage: str, folder: Path) -> list:
-    if stage == "render":
-        options = [folder.parent / "cad", folder / "renders", "--azimuth-step", "3", "--elevations", "10"]
-    else:
-        options = [folder / "renders", folder / "model.h5", "--backbone", "hog", "--dimensions", "32"]
-    return [sys.executable, "-m", stage, *options]
+def _make_inputs(assets: Path, folder: Path) -> None:
+    generate_fleet(folder / "cad", 4)
+    for name in ("photos", "clips"):
+        (folder / name).mkdir()
+    for path in sorted((assets / "photos/stanford/images").iterdir())[:80]:
+        shutil.copy(path, folder / "photos")
+    for number, paths in enumerate(np.array_split(sorted(assets.glob("photos/kitti-sequence/image_02/*/*")), 4)):
+        with writing_video(folder / f"clips/{number}.mp4") as add:
+            for frame, path in enumerate(paths):
+                add(read_photo(path).array, frame / 10)
+
+
+def _kill(command: list[str], folder: Path, seconds: float) -> bool:
+    """False if it finished first."""
+    job = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    with suppress(psutil.TimeoutExpired):
+        assert job.wait(seconds) == 0
+        return False
+    workers = job.children(recursive=True)
+    job.kill()
+    job.wait()
+    time.sleep(0.5)
+    psutil.wait_procs(list(filter(_is_running, workers)), 6)  # torch's loaders look for their parent every five seconds
+    assert not any(map(_is_running, workers)), "an orphan worker"
+    return True
 
 
 def _is_running(process: psutil.Process) -> bool:
@@ -67,15 +90,26 @@ def _is_running(process: psutil.Process) -> bool:
 
 def _contents(folder: Path) -> dict[str, np.ndarray]:
     arrays = {}
-    for path in folder.rglob("*.h5"):
-        with h5py.File(path) as file:
-            file.visit((names := []).append)
-            for name in names:
-                if isinstance(file[name], h5py.Dataset) and file[name].dtype != object:
-                    arrays[f"{path.name}/{name}"] = (
-                        np.array(file[name][()].tolist()) if name == "labels" else file[name][()]
-                    )
+    for path in folder.rglob("[!.]*"):
+        name = str(path.relative_to(folder))
+        if path.suffix == ".h5":
+            with h5py.File(path) as file:
+                file.visit((keys := []).append)
+                datasets = (key for key in keys if isinstance(file[key], h5py.Dataset) and file[key].dtype != object)
+                arrays |= {
+                    f"{name}/{key}": np.array(file[key][()].tolist() if key == "labels" else file[key])
+                    for key in datasets
+                }
+        elif path.suffix == ".mp4":
+            arrays[name] = np.array([frame.image for frame in read_frames(path, 1, 1)])
+        elif path.suffix in {".csv", ".jsonl", ".jpg"}:
+            arrays[name] = np.frombuffer(path.read_bytes(), np.uint8)
     return arrays
+
+
+def _difference(clean: dict[str, np.ndarray], killed: dict[str, np.ndarray]) -> float:
+    assert {name: array.shape for name, array in clean.items()} == {name: array.shape for name, array in killed.items()}
+    return max(np.nanmax(np.abs(np.subtract(clean[name], killed[name], dtype=float))) for name in clean)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from predict.output.rows import Format, csv_fields, format_header, format_row, i
 from viewpoint.errors import SvpError
 from viewpoint.formats.photo import is_picture
 from viewpoint.formats.records import Failure, Source
-from viewpoint.running.atomic import atomic_path, locked, naming_full_disk, shortened
+from viewpoint.running.atomic import atomic_path, clear_leftovers, locked, naming_full_disk, shortened
 from viewpoint.running.outputs import one_name
 from viewpoint.running.terminal import log
 
@@ -39,6 +39,8 @@ class RowFile:
         """Add rows for what is new, changed or failed, and then remove the rows that those replace."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with locked(self._journal.with_suffix(".lock"), self.path):
+            for name in (self.path.name, self._journal.name):
+                clear_leftovers(self.path.parent, name)
             earlier = self._open()
             self.had_rows, first_group = bool(earlier), max((entry.group for entry in earlier), default=0) + 1
             failed = {entry.group for entry in earlier if entry.failed}

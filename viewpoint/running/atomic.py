@@ -1,6 +1,7 @@
 """Files that are whole or absent, whenever their writer is killed."""
 
 import errno
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -64,11 +65,11 @@ def sole_writer(folder: Path) -> Iterator[None]:
     """Keep other runs out of a folder, and clear away what a killed run or worker left half written."""
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder / ".lock", folder):
-        _clear_leftovers(folder)
+        clear_leftovers(folder)
         yield
-        _clear_leftovers(folder)
+        clear_leftovers(folder)
 
 
-def _clear_leftovers(folder: Path) -> None:
-    for leftover in folder.glob(".*.partial"):
+def clear_leftovers(folder: Path, name: str = "") -> None:
+    for leftover in folder.glob(f".{glob.escape(name)}*.partial"):
         leftover.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from viewpoint.errors import SvpError
@@ -64,6 +65,9 @@ class Outputs:
         """As `atomic_path`, but it raises SvpError rather than replace what is not SVP's."""
         path.parent.mkdir(parents=True, exist_ok=True)
         self.check(path)
+        for leftover in self._leftovers:
+            if leftover.name.startswith(f".{path.name}."[:200]):
+                leftover.unlink(missing_ok=True)
         with atomic_path(path, self.folder) as partial:
             yield partial
             self.check(path)
@@ -76,6 +80,11 @@ class Outputs:
     def remove(self, path: Path) -> None:
         if self.owns(path):
             path.unlink()
+
+    @cached_property
+    def _leftovers(self) -> list[Path]:
+        """What killed runs left half written."""
+        return list(self.folder.glob(".*.partial"))
 
     def _stamp(self, path: Path, contents: Path) -> tuple[str, int, int]:
         status = contents.lstat()
