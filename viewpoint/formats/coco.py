@@ -30,7 +30,7 @@ class Coco:
     def read(cls, path: Path, folder: Path) -> "Coco":
         """`folder` holds the pictures."""
         try:
-            whole, find = json.loads(read_text(path)), picture_finder(folder)
+            whole, find = json.loads(read_text(path), parse_float=_number), picture_finder(folder)
             if isinstance(whole, list):
                 names = {number: str(find(str(number))) for number in (entry["image_id"] for entry in whole)}
                 pictures = {number: Source(name, Path(name)) for number, name in names.items()}
@@ -61,6 +61,11 @@ class Coco:
                 yield Annotation(source, found), entry
             except (ValueError, KeyError, TypeError) as error:
                 yield Failure(source, f"not a COCO box: {cause_of(error)}", Detection(category=category)), entry
+
+
+def _number(text: str) -> float:
+    """Ids that have been through an array of floats are still whole numbers."""
+    return int(value) if (value := float(text)).is_integer() else value
 
 
 def name_of(category: Entry) -> str:
