@@ -11,6 +11,7 @@ from viewpoint.running.terminal import log, run_command
 CadArgument = Annotated[Path, typer.Argument(help="A folder of CAD files, or one file.")]
 OrientOption = Annotated[str, typer.Option(help="What finds up and front: vehicles, none, or a model file.")]
 SchedulerOption = Annotated[str | None, typer.Option(help="Run on the Dask scheduler at this address.")]
+WorkersOption = Annotated[int | None, typer.Option(min=1, help="Blender processes.", show_default="one a core")]
 
 app = typer.Typer(add_completion=False)
 
@@ -34,10 +35,9 @@ def render(
     samples: Annotated[int, typer.Option(help="Cycles samples a pixel.")] = RenderSettings.samples,
     orient_with: OrientOption = RenderSettings.orient_with,
     scheduler: SchedulerOption = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Blender processes.", show_default="one a core")] = None,
+    workers: WorkersOption = None,
 ) -> None:
     """Render CAD models to HDF5, on a grid or at random. A rerun does only what is missing or stale."""
-    from render.contact_sheet import NAME
     from render.job import render_folder
 
     if random and (azimuth_step, distance) != (None, None):
@@ -52,7 +52,8 @@ def render(
     if report.shards:
         total = sum(shard.header.view_count for shard in report.shards)
         models = len({shard.header.cad for shard in report.shards})
-        log.info(f"{total:,} views of {models} CAD models, {report.views_rendered:,} new. See {renders / NAME}.jpg")
+        sheet = renders / report.sheets[0].name
+        log.info(f"{total:,} views of {models} CAD models, {report.views_rendered:,} new. See {sheet}")
     report.raise_failures()
 
 

@@ -2,13 +2,14 @@
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from PIL import Image, ImageDraw, ImageFont
 
-from render.__main__ import CadArgument, OrientOption, SchedulerOption
+from render.__main__ import CadArgument, OrientOption, SchedulerOption, WorkersOption
 from render.contact_sheet import write_pages
 from render.import_report import ImportReport, remarks
 from render.job import RenderReport, render_folder
@@ -19,7 +20,7 @@ from render.shard import Shard
 from viewpoint.formats.sheet import INK, PAPER
 from viewpoint.running.terminal import log, run_command
 
-NAME = "orientations"
+NAME = "orientations.jpg"
 SIDES = ("front", "left side", "rear")
 RED = (190, 30, 20)
 
@@ -32,27 +33,33 @@ def check(
     folder: Annotated[Path, typer.Argument(help="The folder for the sheet.")] = Path("data/check"),
     orient_with: OrientOption = RenderSettings.orient_with,
     scheduler: SchedulerOption = None,
+    workers: WorkersOption = None,
 ) -> None:
     """Show how each CAD model will stand, before rendering it in full."""
-    report = check_folder(cad, folder, orient_with, scheduler)
+    report = check_folder(cad, folder, orient_with, scheduler, workers)
     if report.shards:
-        log.info("See %s.jpg", folder / NAME)
+        log.info("See %s", report.sheets[0])
     report.raise_failures()
 
 
 def check_folder(
-    cad: Path, folder: Path, orient_with: str = RenderSettings.orient_with, scheduler: str | None = None
+    cad: Path,
+    folder: Path,
+    orient_with: str = RenderSettings.orient_with,
+    scheduler: str | None = None,
+    workers: int | None = None,
 ) -> RenderReport:
     """The failures are the models that `make renders` would leave out."""
     settings = RenderSettings(90, (12,), colour=True, orient_with=orient_with, keep_doubtful=True)
-    report = render_folder(cad, folder / ".views", settings, scheduler=scheduler)
-    write_pages([[shard] for shard in report.shards], lambda model: _row(model[0]), len(SIDES) + 1, folder / NAME)
+    report = render_folder(cad, folder / ".views", settings, workers, scheduler)
+    models = [[shard] for shard in report.shards]
+    sheets = write_pages(models, lambda model: _row(model[0]), len(SIDES) + 1, folder / NAME)
     for header in (shard.header for shard in report.shards):
         if (imported := ImportReport(**header.findings)).basis == Basis.DOUBTFUL:
             source = report.sources[header.cad]
             line = advice(source, imported.orientation)
             report.failures[source] = f"it is not clear which way it faces. If the sheet is right, {line}"
-    return report
+    return replace(report, sheets=sheets)
 
 
 def _row(shard: Shard) -> Iterator[tuple[Image.Image, str]]:

@@ -12,17 +12,56 @@ from viewpoint.geometry.objects import ObjectSpec
 
 Marks = NDArray[np.bool_]
 MOST_PROPS = 12
+# Strays lie over this many of the object's diagonals away, and have under these shares of the area or the triangles.
+REACH, VEHICLE_REACH, STRAY_AREA, STRAY_DETAIL = 1.0, 0.3, 0.2, 0.06
 # An aerial has under this share of the area, is over this share of the height, and is under this many diagonals round.
 AERIAL_AREA, AERIAL_HEIGHT, AERIAL_GIRTH = 0.0015, 0.05, 0.02
 
 
-def find_props(triangles: Floats, spec: ObjectSpec) -> Marks:
+def find_clutter(triangles: Floats, spec: ObjectSpec) -> dict[str, Marks]:
+    """What is not the object's, by what the user is told of it."""
+    pieces = _pieces(triangles)
+    strays, props = _find_strays(triangles, pieces, spec), np.zeros(len(triangles), bool)
+    props[~strays] = _find_props(triangles[~strays], pieces[~strays], spec)
+    if props.any():  # a floor joins up all that stands on it
+        rest = ~(strays | props)
+        strays[rest] = _find_strays(triangles[rest], pieces[rest], spec)
+    return {"a stray part far from the rest": strays, "its floor or backdrop": props}
+
+
+def _find_strays(triangles: Floats, pieces: np.ndarray, spec: ObjectSpec) -> Marks:
+    """The little that is out of reach of the rest. A vehicle has no loose parts, and far more detail than a box."""
+    order = np.argsort(pieces)
+    _, starts, counts = np.unique(pieces[order], return_index=True, return_counts=True)
+    corners, weights = triangles[order].reshape(-1, 3), np.add.reduceat(areas(triangles)[order], starts)
+    lows, highs = np.minimum.reduceat(corners, 3 * starts), np.maximum.reduceat(corners, 3 * starts)
+    for seed in (weights.argmax(), counts.argmax()):
+        apart = ~_gather(lows, highs, seed, VEHICLE_REACH if spec.on_road else REACH)
+        small = weights[apart].sum() < STRAY_AREA * weights.sum()
+        plain = spec.on_road and counts[apart].sum() < STRAY_DETAIL * counts.sum()
+        if small or plain:
+            return np.isin(pieces, pieces[order[starts[apart]]])
+    return np.zeros(len(triangles), bool)
+
+
+def _gather(lows: Floats, highs: Floats, seed: np.integer, reach: float) -> Marks:
+    """From one box, take in those within `reach` diagonals of all that has been taken in."""
+    group = np.arange(len(lows)) == seed
+    while True:
+        low, high = lows[group].min(axis=0), highs[group].max(axis=0)
+        gaps = np.linalg.norm(np.maximum(lows - high, low - highs).clip(0), axis=1)
+        if ((near := gaps <= reach * np.linalg.norm(high - low)) == group).all():
+            return group
+        group = near
+
+
+def _find_props(triangles: Floats, pieces: np.ndarray, spec: ObjectSpec) -> Marks:
     """Floors, shadow quads, turntables, backdrops and light panels: large, simple pieces that stand clear.
 
     Off the road, a solid one may as well be a flange, a base or a housing, so only sheets count.
     """
-    pieces, weights = _pieces(triangles), areas(triangles)
-    largest = np.argsort(-np.bincount(pieces, weights))[:MOST_PROPS].tolist()
+    present = np.unique(pieces)
+    largest = present[np.argsort(-np.bincount(pieces, areas(triangles))[present])[:MOST_PROPS]].tolist()
     suspects = {piece: triangles[pieces == piece] for piece in largest}
     bounds = {piece: _bounds(faces) for piece, faces in suspects.items()}
     small = triangles[~np.isin(pieces, largest)]

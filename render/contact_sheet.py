@@ -1,5 +1,6 @@
 """A page that shows what was rendered: a row of views for each model."""
 
+import io
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -12,31 +13,40 @@ from render.shard import Shard
 from viewpoint.formats.sheet import tile
 from viewpoint.geometry.angles import angle_error
 from viewpoint.geometry.keypoints import side_colour
-from viewpoint.running.atomic import atomic_path
+from viewpoint.running.outputs import Outputs
+from viewpoint.running.parallel import batched
 
 AZIMUTHS = (0, 45, 90, 135, 180, 315)
 MODELS_A_PAGE = 50
-NAME = "contact-sheet"
+NAME = "contact-sheet.jpg"
 
 
-def write_contact_sheet(shards: Sequence[Shard], folder: Path) -> None:
+def write_contact_sheet(shards: Sequence[Shard], folder: Path) -> list[Path]:
     models = [list(group) for _, group in groupby(shards, lambda shard: shard.header.cad)]
-    write_pages(models, _row, len(AZIMUTHS), folder / NAME)
+    return write_pages(models, _row, len(AZIMUTHS), folder / NAME)
 
 
 def write_pages(
     models: Sequence[list[Shard]],
     row: Callable[[list[Shard]], Iterator[tuple[Image.Image, str]]],
     columns: int,
-    stem: Path,
-) -> None:
-    """Write STEM.jpg, then STEM-2.jpg and so on for a large folder."""
-    for old_page in stem.parent.glob(f"{stem.name}-[0-9]*.jpg"):
-        old_page.unlink()
-    for page, start in enumerate(range(0, len(models), MODELS_A_PAGE), 1):
-        cells = [cell for model in models[start : start + MODELS_A_PAGE] for cell in row(model)]
-        with atomic_path(Path(f"{stem}.jpg" if page == 1 else f"{stem}-{page}.jpg")) as partial:
-            tile(cells, columns, (256, 176)).save(partial, "JPEG", quality=90)
+    first: Path,
+) -> list[Path]:
+    """The pages are NAME.jpg, NAME-2.jpg and so on, passing over the files that are not SVP's."""
+    outputs, pages = Outputs(first.parent), list[Path]()
+    for number, some in enumerate(batched(models, MODELS_A_PAGE), 1):
+        picture, origin = io.BytesIO(), f"{first.stem}, page {number}"
+        tile([cell for model in some for cell in row(model)], columns, (256, 176)).save(picture, "JPEG", quality=90)
+        page = outputs.made_from(origin) or (first if number == 1 else first.with_stem(f"{first.stem}-{number}"))
+        if not (page.is_file() and page.read_bytes() == picture.getvalue()):
+            page = outputs.claim(first, origin)
+            with outputs.writing(page, origin) as partial:
+                partial.write_bytes(picture.getvalue())
+        pages.append(page)
+    for path in set(first.parent.glob(f"{first.stem}*.jpg")) - set(pages):
+        if (outputs.origin_of(path) or "").startswith(f"{first.stem}, page"):
+            outputs.remove(path)
+    return pages
 
 
 def _row(shards: Sequence[Shard]) -> Iterator[tuple[Image.Image, str]]:

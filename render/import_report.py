@@ -28,6 +28,8 @@ class ImportReport:
     engine: Engine
     removed: list[str]
     spec: dict[str, bool] = field(default_factory=dict)  # read it through `Shard.spec`
+    unreadable: list[str] = field(default_factory=list)  # textures
+    origin: Sequence[float] = (0, 0, 0)  # the point of the file at the mesh's origin
 
     @property
     def orientation(self) -> Orientation:
@@ -62,6 +64,8 @@ def remarks(header: Header) -> list[str]:
     report, found = ImportReport(**header.findings), []
     if missing := [name for name, digest in header.linked_sha256.items() if digest is None]:
         found.append(f"rendered without {', '.join(missing)}, which cannot be found")
+    if report.unreadable:
+        found.append(f"rendered without {', '.join(report.unreadable)}, which is damaged or not a picture")
     if report.engine != header.settings["engine"]:
         found.append("rendered with the slower cycles engine, as raster would draw it wrongly")
     return found + [f"rendered without {part}" for part in report.removed]

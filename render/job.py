@@ -1,21 +1,26 @@
 """Render a folder of CAD files: the stage's entry point."""
 
+import os
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 from render.contact_sheet import write_contact_sheet
 from render.daylight import PANORAMAS
 from render.import_report import log_reports
+from render.integrity import find_damaged, record_intact
 from render.orientation import StatedOrientations
 from render.plan import STALE_FOLDER, WORK_FOLDER, ShardTask, plan_model, set_aside_stale
 from render.recognition import check_recogniser, recogniser_path
 from render.settings import Engine, RenderSettings
-from render.shard import Shard, panorama_paths
-from render.sources import find_cad_files
+from render.shard import PANORAMA_FOLDER, UNFINISHED, Shard
+from render.sources import SUFFIXES, USD_SUFFIXES, CadFile, find_cad_files, open_archives
 from render.worker import require_blender, run_in_blender
 from viewpoint.errors import SvpError, cause_of
 from viewpoint.running.atomic import sole_writer
@@ -30,6 +35,7 @@ class RenderReport:
     views_rendered: int  # by this run
     failures: dict[Path, str]  # the cause, by CAD file
     sources: dict[str, Path]  # by model
+    sheets: list[Path]  # the pages that show what was rendered
 
     def raise_failures(self) -> None:
         if self.failures:
@@ -44,39 +50,78 @@ def render_folder(
     scheduler: str | None = None,
 ) -> RenderReport:
     """Render whatever is missing or stale. A model that fails is reported, and costs the others nothing."""
-    sources, folder, settings = find_cad_files(Path(cad)), Path(renders).absolute(), settings or RenderSettings()
+    found, folder, settings = find_cad_files(Path(cad)), Path(renders).absolute(), settings or RenderSettings()
     if recogniser := recogniser_path(settings.orient_with):
         check_recogniser(recogniser)
-    with sole_writer(folder), start_workers(workers or core_count(), scheduler) as pool:
-        tasks, failures = _plan(sources, folder, settings)
+    with sole_writer(folder), start_workers(workers or core_count(), scheduler) as pool, _work_folder(folder) as work:
+        files, failures = open_archives(found, work / "unpacked")
+        files = _without_usd_parts(files, pool)
+        if not (files or failures):
+            raise SvpError(f"{cad}: no CAD files here ({' '.join(SUFFIXES)})")
+        tasks, causes = _plan(files, folder, settings)
         # A finished job needs no engine, and stays finished on a machine with no GL.
-        unfinished = not all(task.is_done_by(task.target) for task in tasks)
-        if unfinished and (engine := _working_engine(settings.engine, pool)) is not settings.engine:
-            tasks, failures = _plan(sources, folder, replace(settings, engine=engine))
+        pending = _pending(tasks, folder)
+        if pending and (engine := _working_engine(settings.engine, pool)) is not settings.engine:
+            tasks, causes = _plan(files, folder, replace(settings, engine=engine))
+        (folder / UNFINISHED).touch()
         if moved := set_aside_stale(folder, tasks):
-            log.info("Moved %d shards of other settings or other CAD files to %s", moved, folder / STALE_FOLDER)
-        pending = [task for task in tasks if not task.is_done_by(task.target)]
-        failures |= _run(pending, folder, pool)
-        complete = [task for task in tasks if task.header.cad not in failures]
+            log.info("Moved %d shards that this job cannot use to %s", moved, folder / STALE_FOLDER)
+        pending = _pending(tasks, folder) if pending else []
+        causes |= _run(pending, pool)
+        complete = [task for task in tasks if task.header.cad not in causes]
         set_aside_stale(folder, complete)  # part of a model would stop `make model`
+        record_intact(folder, [task.target for task in complete])
+        if complete and settings.random_views:
+            _add_panoramas(folder, pool)
+        (folder / UNFINISHED).unlink()
         shards = [Shard.open(task.target) for task in complete]
         log_reports([shard.header for shard in shards if shard.header.first_view == 0])
-        if shards:
-            write_contact_sheet(shards, folder)
-        if shards and settings.random_views and len(panorama_paths(folder)) < len(PANORAMAS):
-            _call(pool, "panoramas:save_panoramas", folder)
-    rendered = sum(task.header.view_count for task in pending if task.header.cad not in failures)
-    return RenderReport(shards, rendered, {sources[name]: cause for name, cause in sorted(failures.items())}, sources)
+        sheets = write_contact_sheet(shards, folder)
+    rendered = sum(task.header.view_count for task in pending if task.header.cad not in causes)
+    sources = {file.name: file.location for file in files}
+    failures |= {sources[name]: cause for name, cause in sorted(causes.items())}
+    return RenderReport(shards, rendered, failures, sources, sheets)
 
 
-def _plan(sources: dict[str, Path], folder: Path, settings: RenderSettings) -> tuple[list[ShardTask], dict[str, str]]:
+@contextmanager
+def _work_folder(folder: Path) -> Iterator[Path]:
+    shutil.rmtree(work := folder / WORK_FOLDER, ignore_errors=True)
+    work.mkdir(exist_ok=True)
+    try:
+        yield work
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _without_usd_parts(files: list[CadFile], workers: Workers) -> list[CadFile]:
+    """A USD file that another refers to is a part of that model, not one of its own."""
+    if len(layers := [file for file in files if file.path.suffix.lower() in USD_SUFFIXES]) < 2:
+        return files
+    parts = set(compress(layers, _call(workers, "usd:find_parts", [file.path.absolute() for file in layers])))
+    if parts:
+        log.info("%d USD files are parts of others, and are rendered with them", len(parts))
+    return [file for file in files if file not in parts]
+
+
+def _plan(files: list[CadFile], folder: Path, settings: RenderSettings) -> tuple[list[ShardTask], dict[str, str]]:
     tasks, failures, stated = [], {}, StatedOrientations()
-    for name, source in sources.items():
+    for file in files:
         try:
-            tasks += plan_model(name, source, folder, settings, stated.of(source, source.parents[name.count("/")]))
+            tasks += plan_model(file, folder, settings, stated.of(file))
         except (OSError, SvpError) as error:
-            failures[name] = cause_of(error)
+            failures[file.name] = cause_of(error)
     return tasks, failures
+
+
+def _pending(tasks: list[ShardTask], folder: Path) -> list[ShardTask]:
+    done = {task.target for task in tasks if task.is_done_by(task.target)}
+    done -= find_damaged(folder, done)
+    return [task for task in tasks if task.target not in done]
+
+
+def _add_panoramas(folder: Path, workers: Workers) -> None:
+    if missing := [name for name in PANORAMAS if not os.path.lexists(folder / PANORAMA_FOLDER / f"{name}.jpg")]:
+        _call(workers, "panoramas:save_panoramas", folder, missing)
 
 
 def _working_engine(wanted: Engine, workers: Workers) -> Engine:
@@ -92,7 +137,7 @@ def _working_engine(wanted: Engine, workers: Workers) -> Engine:
     return wanted
 
 
-def _call(workers: Workers, *call: object) -> object:
+def _call(workers: Workers, *call: object) -> Any:
     """One function of Blender's, on a worker: the machine that coordinates needs none."""
     results = []
     workers.run("", _call_blender, [call], [0], lambda _, result: results.append(result))
@@ -104,7 +149,7 @@ def _call_blender(call: tuple, advance: Advance) -> object:
     return run_in_blender(*call)
 
 
-def _run(tasks: Sequence[ShardTask], folder: Path, workers: Workers) -> dict[str, str]:
+def _run(tasks: Sequence[ShardTask], workers: Workers) -> dict[str, str]:
     failures: dict[str, str] = {}
     left = Counter(task.header.cad for task in tasks)
     # Workers start on different models, so that none waits for another to prepare one.
@@ -119,11 +164,7 @@ def _run(tasks: Sequence[ShardTask], folder: Path, workers: Workers) -> dict[str
         if not left[task.header.cad]:
             task.prepared.unlink(missing_ok=True)
 
-    (work := folder / WORK_FOLDER).mkdir(exist_ok=True)
-    for note in work.glob("*.failed"):
-        note.unlink()
     workers.run("Rendering", partial(_render, threads), tasks, [task.header.view_count for task in tasks], finished)
-    shutil.rmtree(work, ignore_errors=True)
     return failures
 
 

@@ -29,7 +29,13 @@ class ViewKeypoints:
     visible: NDArray[np.bool_]  # (N, K)
 
     def write(self, group: h5py.Group) -> None:
-        group.update(names=self.names, points=self.points, pixels=self.pixels.astype("f4"), visible=self.visible)
+        group["names"] = self.names
+        for name, values in {
+            "points": self.points,
+            "pixels": self.pixels.astype("f4"),
+            "visible": self.visible,
+        }.items():
+            group.create_dataset(name, data=values, fletcher32=True)
 
     @classmethod
     def read(cls, group: h5py.Group) -> "ViewKeypoints":

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from render import archives
+from render.sources import CadFile
 from viewpoint.errors import SvpError
 from viewpoint.formats.table import Row, read_table
 from viewpoint.geometry.angles import Floats, turn_about_z
@@ -39,22 +41,30 @@ class Orientation:
 
 
 def advice(source: Path, guess: Orientation) -> str:
-    name = f'"{source.name}"' if "," in source.name else source.name
+    folder = next(parent for parent in source.parents if parent.is_dir())  # and no archive
+    name = source.relative_to(folder).as_posix()
+    name = f'"{name}"' if "," in name else name
     header, line = "model,up,front", f"{name},{guess.up},{guess.front}"
     if guess.turn:
         header, line = f"{header},turn", f"{line},{guess.turn:g}"
-    return f"add the line {line} under the header {header} in {source.with_name(FILE_NAME)}"
+    return f"add the line {line} under the header {header} in {folder / FILE_NAME}"
 
 
 class StatedOrientations:
     def __init__(self) -> None:
         self._rows_in = cache(_read_rows)
 
-    def of(self, source: Path, root: Path) -> Orientation | None:
-        """From the nearest file, up to the folder `root`, with a row for the model. An exact name beats a pattern."""
-        for folder in source.parents[: len(source.relative_to(root).parents)]:
+    def of(self, file: CadFile) -> Orientation | None:
+        """A table outside its archive comes before one inside."""
+        depth = file.name.count("/")
+        return self._nearest(file.location, depth) or self._nearest(file.path, depth)
+
+    def _nearest(self, source: Path, depth: int) -> Orientation | None:
+        """The nearest file with a row for the model, at most `depth` folders up. An exact name beats a pattern."""
+        for folder in source.parents[: depth + 1]:
             rows, within = self._rows_in(folder / FILE_NAME), source.relative_to(folder)
-            spellings = within.as_posix(), within.with_suffix("").as_posix(), source.name, source.stem
+            zips = [parent.as_posix() for parent in within.parents if parent.suffix.lower() == archives.SUFFIX]
+            spellings = within.as_posix(), within.with_suffix("").as_posix(), source.name, source.stem, *zips
             names = {name.lower() for name in spellings}
             exact = [key for key in rows if key in names]
             if matching := exact or [key for key in rows if any(fnmatchcase(name, key) for name in names)]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,15 +13,17 @@ from render.orientation import Orientation
 from render.recognition import recogniser_path
 from render.settings import Engine, RenderSettings
 from render.shard import Header, Shard, shard_paths
-from render.sources import find_textures
+from render.sources import CadFile, find_textures
 from viewpoint.errors import SvpError
+from viewpoint.running.outputs import Outputs
 
 # Raise this when the engines' pictures change, so that older renders count as stale.
 APPEARANCE = 1
 # About half a minute of raster work, which dwarfs starting Blender, and two minutes of Cycles.
 MOST_VIEWS_A_SHARD = {Engine.RASTER: 1890, Engine.CYCLES: 180}
 STALE_FOLDER = "stale"
-WORK_FOLDER = ".work"
+WORK_FOLDER = ".svp-work"
+SHARD_NAME = re.compile(r".*\.[0-9a-f]{12}\.\d{3,}\.h5", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class ShardTask:
     """Its paths are absolute, so that it means the same on any machine that shares the folders."""
 
     source: Path
+    location: Path  # of the source, for messages
     target: Path
     settings: RenderSettings
     header: Header  # complete but for the linked files and the findings, which only Blender can give
@@ -53,9 +57,10 @@ class ShardTask:
 
 
 def plan_model(
-    name: str, source: Path, folder: Path, settings: RenderSettings, orientation: Orientation | None = None
+    file: CadFile, folder: Path, settings: RenderSettings, orientation: Orientation | None = None
 ) -> list[ShardTask]:
-    source, folder, recogniser = source.absolute(), folder.absolute(), recogniser_path(settings.orient_with)
+    name, source, folder = file.name, file.path.absolute(), folder.absolute()
+    recogniser = recogniser_path(settings.orient_with)
     # Only its name: rebuilding a recogniser does not turn the models that it has seen round.
     stored = json.loads(json.dumps(asdict(settings) | {"orient_with": Path(settings.orient_with).name}))
     digest, total, keypoints = _sha256(source), settings.view_count, read_keypoint_file(source)
@@ -66,6 +71,7 @@ def plan_model(
     return [
         ShardTask(
             source,
+            file.location.absolute(),
             folder / f"{source.stem[:50]}.{fingerprint}.{index:03}.h5",
             settings,
             Header(name, digest, {}, stored, fingerprint, starts[index], starts[index + 1] - starts[index], total),
@@ -82,16 +88,19 @@ def set_aside_stale(folder: Path, tasks: Sequence[ShardTask]) -> int:
 
     Nothing is deleted: a mistyped option must not cost a night's renders.
     """
-    stale = folder / STALE_FOLDER
+    stale, wanted, moved = folder / STALE_FOLDER, {task.target for task in tasks}, 0
+    for path in shard_paths(folder):
+        # What has a shard's name and no header is most likely a damaged shard, but may be the user's.
+        readable = _is_shard(path)
+        if (readable and path not in wanted) or (not readable and SHARD_NAME.fullmatch(path.name)):
+            stale.mkdir(exist_ok=True)
+            namesake = stale / path.name
+            path.replace(namesake if readable and _is_shard(namesake) else Outputs(stale).claim(namesake, path.name))
+            moved += 1
     for task in tasks:
         if not task.target.exists() and task.is_done_by(stale / task.target.name):
             (stale / task.target.name).replace(task.target)
-    wanted = {task.target for task in tasks}
-    unwanted = [path for path in shard_paths(folder) if path not in wanted and _is_shard(path)]
-    for path in unwanted:
-        stale.mkdir(exist_ok=True)
-        path.replace(stale / path.name)
-    return len(unwanted)
+    return moved
 
 
 def hash_linked_files(source: Path, paths: Sequence[Path]) -> dict[str, str | None]:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,8 @@ from viewpoint.geometry.vehicles import VEHICLE
 
 FORMAT = FileFormat("svp-renders", version=1)
 PANORAMA_FOLDER = "panoramas"
+# Lies in a folder from when a job first changes it until that job ends.
+UNFINISHED = ".svp-unfinished"
 
 
 @dataclass(frozen=True)
@@ -57,21 +60,21 @@ class Shard:
 
     def read(self, name: str) -> Floats:
         """A whole array: `viewpoints`, `projections` or `boxes`."""
-        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
+        with self._reporting_damage(), FORMAT.open(self.path) as file:
             return np.asarray(file[name])
 
     def mesh(self) -> Mesh:
-        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
+        with self._reporting_damage(), FORMAT.open(self.path) as file:
             return read_mesh(file["mesh"])
 
     def keypoints(self) -> ViewKeypoints | None:
-        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
+        with self._reporting_damage(), FORMAT.open(self.path) as file:
             return ViewKeypoints.read(file["keypoints"]) if "keypoints" in file else None
 
     def layers(self, rows: Iterable[int]) -> Iterator[tuple[Pixels, Pixels]]:
         """Each view over black, and its mask."""
         images, masks = self._stacks
-        with FORMAT.reporting_damage(self.path):
+        with self._reporting_damage():
             for row in rows:
                 yield images.read(row), masks.read(row)
 
@@ -81,8 +84,18 @@ class Shard:
 
     @cached_property
     def _stacks(self) -> list[Stack]:
-        with FORMAT.open(self.path) as file, FORMAT.reporting_damage(self.path):
+        with self._reporting_damage(), FORMAT.open(self.path) as file:
             return [Stack.locate(file[name]) for name in ("images", "masks")]
+
+    @contextmanager
+    def _reporting_damage(self) -> Iterator[None]:
+        try:
+            with FORMAT.reporting_damage(self.path):
+                yield
+        except SvpError as error:
+            with suppress(OSError):  # a failing disk changes no date, and the next job rereads only what has changed
+                self.path.chmod(self.path.stat().st_mode)
+            raise SvpError(f"{error}; run `make renders` again") from error
 
     def pictures(self, rows: Sequence[int], backdrop: int = BACKDROP) -> Iterator[tuple[Image.Image, Box]]:
         """Views on a flat backdrop, each with its mask's box."""
@@ -106,6 +119,8 @@ def panorama_paths(folder: Path) -> list[Path]:
 
 def read_shards(folder: Path) -> list[Shard]:
     """A folder's shards, by model and view. Raises SvpError unless every model is there whole, once."""
+    if (folder / UNFINISHED).exists():
+        raise SvpError(f"{folder}: its rendering was stopped, or is still going on; let `make renders` finish it")
     shards = sorted(map(Shard.open, shard_paths(folder)), key=lambda shard: (shard.header.cad, shard.header.first_view))
     if not shards:
         raise SvpError(f"{folder}: no renders here; `make renders` writes them")
@@ -145,9 +160,10 @@ def write_shard(
             write_picture(masks, row, mask)
             projections.append(framing.projection)
             boxes.append(box)
-        file["viewpoints"] = viewpoints.astype(np.float32)
-        file["projections"] = np.array(projections)
-        file["boxes"] = np.array(boxes, np.float32)
+        # With checksums, as whatever is compressed has.
+        file.create_dataset("viewpoints", data=viewpoints, dtype=np.float32, fletcher32=True)
+        file.create_dataset("projections", data=np.array(projections), fletcher32=True)
+        file.create_dataset("boxes", data=np.array(boxes, np.float32), fletcher32=True)
         write_mesh(file.create_group("mesh"), mesh)
         if keypoints:
             keypoints.write(file.create_group("keypoints"))

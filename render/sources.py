@@ -1,37 +1,80 @@
 """Finding CAD files, and the files that they need."""
 
+import filecmp
 import os
+import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 
-from viewpoint.errors import SvpError
+from render import archives
+from viewpoint.errors import SvpError, message_of
 from viewpoint.running.folders import walk
 from viewpoint.running.terminal import log
 
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
-SUFFIXES = (".blend", ".gltf", ".glb", ".obj", ".fbx", ".dae", ".stl", ".ply", *USD_SUFFIXES)
-UNREAD_SUFFIXES = (".3ds", ".max", ".c4d", ".ma", ".mb", ".skp", ".step", ".stp", ".iges", ".igs")
-ARCHIVE_SUFFIXES = (".zip", ".rar", ".7z")
+SUFFIXES = (".blend", ".gltf", ".glb", ".obj", ".fbx", ".dae", ".stl", ".ply", ".off", *USD_SUFFIXES)
+UNREAD_SUFFIXES = (".3ds", ".max", ".c4d", ".ma", ".mb", ".skp", ".step", ".stp", ".iges", ".igs", ".rar", ".7z")
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp", ".dds", ".exr"}
 LEVELS_UP, MOST_FOLDERS = 2, 500
 
 
+@dataclass(frozen=True)
+class CadFile:
+    name: str  # of its model
+    location: Path  # as the user knows it, which may lead through an archive
+    path: Path  # where it can be read
+
+
 def find_cad_files(cad: Path) -> dict[str, Path]:
-    """The files under a folder (or the one file) by model name: the path, less its suffix if that is enough."""
+    """The models and archives under a folder (or the one file) by name: the path, less its suffix if that is enough."""
     if not cad.exists():
         raise SvpError(f"{cad}: no such file or folder")
-    root, paths = (cad, sorted(_files_under(cad))) if cad.is_dir() else (cad.parent, [cad])
-    found = [path.relative_to(root) for path in paths if path.suffix.lower() in SUFFIXES]
-    if others := [path for path in paths if path.suffix.lower() in UNREAD_SUFFIXES + ARCHIVE_SUFFIXES]:
+    root, paths = (cad, sorted(_files_under(cad, on_error=_warn_of))) if cad.is_dir() else (cad.parent, [cad])
+    if others := [path for path in paths if path.suffix.lower() in UNREAD_SUFFIXES]:
         log.warning("left out %d files that need unpacking or converting, such as %s", len(others), others[0])
-    if not found:
+    zipped = {path.relative_to(root).as_posix(): path for path in paths if path.suffix.lower() == archives.SUFFIX}
+    if not (found := _name_models(root, paths) | zipped):
         raise SvpError(f"{cad}: no CAD files here ({' '.join(SUFFIXES)}); put yours in, or make some with `make cars`")
+    return found
+
+
+def open_archives(found: dict[str, Path], scratch: Path) -> tuple[list[CadFile], dict[Path, str]]:
+    """The models, with archives unpacked into `scratch`, and why any archive cannot be."""
+    zipped = {name: path for name, path in found.items() if path.suffix.lower() == archives.SUFFIX}
+    loose = [CadFile(name, path, path) for name, path in found.items() if name not in zipped]
+    files, failures = list(loose), {}
+    for number, (name, archive) in enumerate(zipped.items()):
+        root = scratch / str(number)  # apart, so that none takes another's textures
+        try:
+            archives.unpack(archive, root / name, SUFFIXES)
+        except SvpError as error:
+            failures[archive] = str(error)
+            shutil.rmtree(root, ignore_errors=True)
+            continue
+        if not (models := _name_models(root, sorted(_files_under(root)))):
+            log.warning("left out %s, which holds no CAD file that SVP reads", archive)
+        for model, path in models.items():
+            if not any(_is_copy(file.path, path) for file in loose):  # the user has unpacked it already
+                files.append(CadFile(model, archive / path.relative_to(root / name), path))
+    return files, failures
+
+
+def _name_models(root: Path, paths: list[Path]) -> dict[str, Path]:
+    found = [path.relative_to(root) for path in paths if path.suffix.lower() in SUFFIXES]
     uses = Counter([*found, *(path.with_suffix("") for path in found)])
-    return {
-        (path if uses[path.with_suffix("")] > 1 else path.with_suffix("")).as_posix(): root / path for path in found
-    }
+    names = (path if uses[path.with_suffix("")] > 1 else path.with_suffix("") for path in found)
+    return {name.as_posix(): root / path for name, path in zip(names, found, strict=True)}
+
+
+def _is_copy(first: Path, second: Path) -> bool:
+    return first.name == second.name and os.access(first, os.R_OK) and filecmp.cmp(first, second, shallow=False)
+
+
+def _warn_of(error: OSError) -> None:
+    log.warning("left out %s", message_of(error))
 
 
 def find_textures(source: Path, wanted: Iterable[str]) -> dict[str, Path]:
@@ -48,7 +91,9 @@ def find_textures(source: Path, wanted: Iterable[str]) -> dict[str, Path]:
 def _neighbours(source: Path) -> Iterator[Path]:
     """Nearest first. A folder with another model in it holds that model's textures, so it is passed over."""
     yield from _files_under(searched := source.parent, MOST_FOLDERS)
-    for parent in source.parents[1 : 1 + LEVELS_UP]:
+    # Model sites put the textures in the outer of two archives.
+    unpacked = [level for level, parent in enumerate(source.parents) if parent.suffix.lower() == archives.SUFFIX]
+    for parent in source.parents[1 : 1 + max([LEVELS_UP, *unpacked])]:
         entries = sorted(parent.iterdir()) if os.access(parent, os.R_OK) else []
         yield from (entry for entry in entries if entry.is_file())
         for folder in entries[:MOST_FOLDERS]:
@@ -62,5 +107,7 @@ def _sounds_like_textures(folder: Path) -> bool:
     return any(word in folder.name.lower() for word in ("tex", "mat", "map", "image", "img", "skin", "asset", "media"))
 
 
-def _files_under(root: Path, most_folders: int | None = None) -> Iterator[Path]:
-    return (path for _, files in islice(walk(root), most_folders) for path in files)
+def _files_under(
+    root: Path, most_folders: int | None = None, on_error: Callable[[OSError], None] | None = None
+) -> Iterator[Path]:
+    return (path for _, files in islice(walk(root, on_error), most_folders) for path in files)

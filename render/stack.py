@@ -31,9 +31,14 @@ class Stack:
 
     @classmethod
     def locate(cls, stack: h5py.Dataset) -> "Stack":
-        chunks = np.zeros((len(stack), 2), np.int64)
-        stack.id.chunk_iter(lambda chunk: np.copyto(chunks[chunk.chunk_offset[0]], (chunk.byte_offset, chunk.size)))
-        return cls(Path(stack.file.filename), stack.shape[1:], chunks)
+        listed: list[h5py.h5d.StoreInfo] = []
+        stack.id.chunk_iter(listed.append)
+        chunks = np.array([(chunk.chunk_offset[0], chunk.byte_offset, chunk.size) for chunk in listed], np.uint64)
+        if chunks.shape != (len(stack), 3) or (chunks[:, 0] != range(len(stack))).any():
+            raise ValueError("some pictures are missing")
+        if chunks.max() > Path(stack.file.filename).stat().st_size:
+            raise ValueError("some pictures lie beyond its end")
+        return cls(Path(stack.file.filename), stack.shape[1:], chunks[:, 1:])
 
     def read(self, row: int) -> Pixels:
         offset, size = self.chunks[row].tolist()

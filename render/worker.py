@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 from typing import Any
 
 from viewpoint.errors import SvpError
@@ -34,7 +35,7 @@ def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Ad
     """
     with tempfile.TemporaryDirectory(prefix="svp-") as scratch, tempfile.TemporaryFile() as chatter:
         environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+            "PYTHONPATH": os.pathsep.join(_import_paths()),
             "TMPDIR": scratch,
             "OMP_NUM_THREADS": "1",
             "OPENBLAS_NUM_THREADS": "1",
@@ -66,6 +67,14 @@ def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Ad
                 child.kill()
         chatter.seek(0)
         raise SvpError(_explain_death(status, chatter.read().decode(errors="replace")))
+
+
+def _import_paths() -> list[str]:
+    """This process's, less Blender's scripts: importing bpy adds them, and one of them would then stand in for it."""
+    paths = [Path(entry).absolute() for entry in sys.path]
+    if bpy := sys.modules.get("bpy"):
+        paths = [path for path in paths if not path.is_relative_to(bpy.utils.resource_path("LOCAL"))]
+    return list(map(str, paths))
 
 
 def _explain_death(status: int, chatter: str) -> str:

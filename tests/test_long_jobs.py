@@ -17,8 +17,10 @@ from features.build import build_model
 from features.recipe import Recipe
 from predict.model import Model
 from render.job import render_folder
+from render.plan import WORK_FOLDER
 from render.settings import RenderSettings
 from render.shard import read_shards
+from viewpoint.errors import SvpError
 from viewpoint.running.atomic import sole_writer
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="relies on Linux's signals and limits")
@@ -75,6 +77,8 @@ def test_a_stopped_run_leaves_no_worker_and_the_next_finishes_it(cad, clean, tmp
     job.send_signal(stop)
     assert "Traceback" not in job.communicate()[1]
     wait_for(lambda: all(map(is_gone, workers)))
+    with pytest.raises(SvpError, match="let `make renders` finish it"):
+        read_shards(tmp_path)
     render_folder(cad, tmp_path, SMALL)
     np.testing.assert_array_equal(contents(tmp_path), clean)
     assert not list(tmp_path.glob(".*.partial"))
@@ -108,6 +112,15 @@ def test_no_room_is_one_message_and_no_damaged_file(cars, tmp_path, command):
     assert [path.name for path in tmp_path.rglob("*") if path.is_file() and path.stat().st_size] == []
 
 
+def test_no_room_for_a_generated_car_leaves_no_part_of_it(tmp_path, command):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    result = command("render.cars", tmp_path, "--count", 1, preexec_fn=limit)
+    assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert "is the disk full?" in result.stderr
+
+
 def test_a_second_run_on_a_folder_is_turned_away(cad, tmp_path, command):
     with sole_writer(tmp_path):
         assert "another run is writing here" in command("render", cad, tmp_path, *OPTIONS).stderr
@@ -117,7 +130,7 @@ def test_a_model_s_shards_share_one_preparation_and_leave_none_behind(cad, clean
     monkeypatch.setattr("render.plan.MOST_VIEWS_A_SHARD", {SMALL.engine: 90})
     render_folder(cad / "hidden_parts.blend", tmp_path, SMALL)
     np.testing.assert_array_equal(np.concatenate(contents(tmp_path)), clean[0])
-    assert not (tmp_path / ".work").exists()
+    assert not (tmp_path / WORK_FOLDER).exists()
 
 
 def test_dask_gives_the_same_files_though_a_worker_is_killed(cad, clean, cluster, renders, hog_model, tmp_path):

@@ -3,34 +3,55 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import bpy
 from mathutils import Matrix
 
 from render.blender.importers import companions, import_file
 from render.blender.keypoints import read_empties
-from render.blender.pruning import remove_faces
+from render.blender.origin import check_precision, scene_is_far, shift_objects
+from render.blender.pruning import count_triangles, remove_faces
 from render.blender.repairs import repair_materials
 from render.blender.scene import add_root
-from render.blender.textures import relink_textures
-from render.clutter import find_aerial, find_props
+from render.blender.stand_ins import remove_stand_ins
+from render.blender.textures import decode_textures, ignore_unused_alpha, relink_textures
+from render.blender.twins import resolve_twins
+from render.clutter import find_aerial, find_clutter
 from render.keypoints import Points
 from render.orientation import Orientation
+from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.objects import ObjectSpec
 
 
 @dataclass(frozen=True)
 class Loaded:
     linked: list[Path]  # present or not
+    unreadable: list[str]  # textures
+    origin: Floats  # the point of the file that lies at the scene's origin
     keypoints: Points
-    had_props: bool
+    removed: list[str]
 
 
 def load_model(source: Path, spec: ObjectSpec) -> Loaded:
-    import_file(source := source.resolve())
+    source = source.resolve()
+    origin, suffix = import_file(source), source.suffix.lower()
+    removed = ["its collision hull or coarser levels of detail"] if remove_stand_ins() else []
+    count_triangles()
+    if far := scene_is_far():
+        origin = origin + shift_objects()
     linked, keypoints = companions(source) + relink_textures(source), read_empties()
-    repair_materials(source.suffix.lower())
-    return Loaded(linked, keypoints, remove_faces(lambda triangles: find_props(triangles, spec)))
+    unreadable = decode_textures()
+    ignore_unused_alpha(suffix)
+    removed += remove_faces(lambda triangles: find_clutter(triangles, spec))
+    if far:
+        check_precision()
+    resolve_twins()
+    if suffix in {".obj", ".off", ".ply"}:  # not before, as it drops one of two twins at random
+        for mesh in bpy.data.meshes:
+            mesh.validate()
+    repair_materials(suffix)
+    return Loaded(linked, unreadable, origin, keypoints, removed)
 
 
 def stand_upright(orientation: Orientation, spec: ObjectSpec) -> None:
     add_root().matrix_world = Matrix(orientation.matrix).to_4x4()
-    remove_faces(lambda triangles: find_aerial(triangles, spec))
+    remove_faces(lambda triangles: {"its aerial": find_aerial(triangles, spec)})

@@ -23,9 +23,9 @@ def load_daylight(name: str = PANORAMAS[0]) -> Daylight:
     return Daylight.from_photo(_radiance(name))
 
 
-def save_panoramas(advance: Advance, renders: Path) -> None:
+def save_panoramas(advance: Advance, renders: Path, names: list[str]) -> None:
     (folder := renders / PANORAMA_FOLDER).mkdir(exist_ok=True)
-    for name in PANORAMAS:
+    for name in names:
         exposed = (radiance := _radiance(name)[::-1].clip(0)) * MID_GREY / np.median(radiance)
         picture = Image.fromarray(np.rint(255 * linear_to_srgb(exposed / (1 + 0.7 * exposed))).astype(np.uint8))
         with atomic_path(folder / f"{name}.jpg", renders) as partial:

@@ -16,22 +16,26 @@ FEWEST_DECIMATED = 300
 
 
 def count_triangles() -> int:
-    return sum(len(item.data.loops) - 2 * len(item.data.polygons) for item, _ in shown_meshes())
+    """Raises SvpError if there are none, or too many."""
+    count = sum(len(item.data.loops) - 2 * len(item.data.polygons) for item, _ in shown_meshes())
+    if count > MOST_TRIANGLES:
+        raise SvpError(f"it has {count:,} triangles, and the limit is {MOST_TRIANGLES:,}")
+    if count <= 0:
+        raise SvpError("it has no visible surface to render")
+    return count
 
 
-def remove_faces(find: Callable[[Floats], Marks]) -> bool:
-    """`find` marks some of the scene's (T, 3, 3) triangles. Returns whether it marked any."""
-    if not 0 < (count := count_triangles()) <= MOST_TRIANGLES:
-        too_many = f"it has {count:,} triangles, and the limit is {MOST_TRIANGLES:,}"
-        raise SvpError(too_many if count else "it has no visible surface to render")
+def remove_faces(find: Callable[[Floats], dict[str, Marks]]) -> list[str]:
+    """`find` marks kinds of clutter among the scene's (T, 3, 3) triangles. Returns the kinds that there were."""
     parts = [
         world_vertices(item.data, matrix)[read_array(item.data.loop_triangles, "vertices", np.int32, 3)]
         for item, matrix in shown_meshes()
     ]
     if not np.isfinite(triangles := np.concatenate(parts)).all():
         raise SvpError("some of its coordinates are not numbers")
-    if not (marks := find(triangles)).any():
-        return False
+    if not (found := {kind: marks for kind, marks in find(triangles).items() if marks.any()}):
+        return []
+    marks = np.any(list(found.values()), axis=0)
     for item, marked in zip(make_real(), np.split(marks, np.cumsum([len(part) for part in parts])), strict=False):
         if marked.all():
             bpy.data.objects.remove(item)
@@ -41,7 +45,7 @@ def remove_faces(find: Callable[[Floats], Marks]) -> bool:
             editable.faces.ensure_lookup_table()
             bmesh.ops.delete(editable, geom=[editable.faces[index] for index in faces], context="FACES")
             editable.to_mesh(item.data)
-    return True
+    return list(found)
 
 
 def simplify(most_triangles: int) -> bool:

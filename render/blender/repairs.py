@@ -6,10 +6,11 @@ import bpy
 import numpy as np
 
 from render.blender.materials import principled_nodes
+from render.blender.scene import read_array
 
 # Formats from before physically based materials. Importers guess at their metalness and transmission.
 OLD_FORMATS = {".obj", ".fbx", ".dae"}
-BARE_FORMATS = {".stl", ".ply"}
+BARE_FORMATS = {".stl", ".ply", ".off"}
 SHARP_EDGE = np.radians(35)
 
 
@@ -18,8 +19,10 @@ def repair_materials(suffix: str) -> None:
         for mesh in bpy.data.meshes:
             mesh.shade_smooth()
             mesh.set_sharp_from_angle(angle=SHARP_EDGE)
+    # In a .blend file that has been given materials, vertex colours that none of them shows are masks.
+    authored = suffix == ".blend" and sum(bool(material.users) for material in bpy.data.materials) > 1
     for mesh in bpy.data.meshes:
-        if mesh.color_attributes and not any(mesh.materials):
+        if mesh.color_attributes and not (authored and any(mesh.materials)):
             _show_vertex_colours(mesh)
     for tree in (*(material.node_tree for material in bpy.data.materials if material.node_tree), *bpy.data.node_groups):
         for node in list(tree.nodes):
@@ -56,13 +59,26 @@ def _swap_for_diffuse(tree: Any, emission: Any) -> None:
 
 
 def _show_vertex_colours(mesh: Any) -> None:
-    material = bpy.data.materials.new("vertex colours")
-    material.use_nodes = True
-    colours = material.node_tree.nodes.new("ShaderNodeVertexColor")
-    colours.layer_name = mesh.color_attributes[0].name
-    material.node_tree.links.new(colours.outputs["Color"], principled_nodes(material)[0].inputs["Base Color"])
-    mesh.materials.clear()
-    mesh.materials.append(material)
+    """Where there is no material, or one that is a plain white or grey."""
+    layer = mesh.color_attributes[0]
+    colours = read_array(layer.data, "color", np.float32, 4)[:, :3]
+    blank = not len(colours) or colours.min() == colours.max()
+    if not mesh.materials:
+        mesh.materials.append(None)
+    for slot, material in enumerate(mesh.materials):
+        if material is None or (not blank and _is_colourless(material)):
+            mesh.materials[slot] = coloured = material.copy() if material else bpy.data.materials.new("vertex colours")
+            coloured.use_nodes = True
+            node = coloured.node_tree.nodes.new("ShaderNodeVertexColor")
+            node.layer_name = layer.name
+            coloured.node_tree.links.new(node.outputs["Color"], principled_nodes(coloured)[0].inputs["Base Color"])
+
+
+def _is_colourless(material: Any) -> bool:
+    if len(shaders := principled_nodes(material)) != 1 or shaders[0].inputs["Base Color"].is_linked:
+        return False
+    colour = shaders[0].inputs["Base Color"].default_value[:3]
+    return bool(min(colour) > 0.2 and np.ptp(colour) < 0.05)
 
 
 def _set(tree: Any, socket: Any, value: float) -> None:

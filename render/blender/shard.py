@@ -1,7 +1,7 @@
 """Render one shard, from opening the CAD file to naming the finished HDF5 file."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, replace
 
 import numpy as np
 from filelock import FileLock
@@ -94,20 +94,28 @@ def _prepare(task: ShardTask, threads: int, advance: Advance, spec: ObjectSpec =
     renderer = Renderer(task, surface, spec, threads, in_scene=not (decimated or baked_materials))
     decision = _orient(task, renderer)
     orientation, upright = decision.orientation, renderer.upright(decision.orientation)[0]
-    removed = ["its floor or backdrop"] if loaded.had_props else []
-    removed += ["its aerial"] if len(upright.corners) < len(surface.corners) else []
+    removed = loaded.removed + (["its aerial"] if len(upright.corners) < len(surface.corners) else [])
     if spec is not VEHICLE or not is_vehicle(decision, task.recogniser, renderer.probe):
         if spec is VEHICLE and removed:
             return _prepare(task, threads, advance, CLASS_MEMBER)
         spec = replace(CLASS_MEMBER, mirror_symmetric=is_mirror_symmetric(upright.positions))
     if decision.basis is Basis.DOUBTFUL and not settings.keep_doubtful:
-        line = advice(task.source, orientation)
+        line = advice(task.location, orientation)
         raise SvpError(f"left out, as it is not clear which way it faces. If `make check` shows it rightly, {line}")
     faithful = settings.engine is Engine.RASTER and renderer.raster_is_faithful(orientation)
     engine, baked = (Engine.RASTER, renderer.raster(orientation).baked) if faithful else (Engine.CYCLES, None)
-    up, front, turn = astuple(orientation)
-    report = ImportReport(up, front, turn, decision.basis, decision.score, engine, removed, asdict(spec))
-    linked, keypoints = hash_linked_files(task.source, loaded.linked), loaded.keypoints | task.keypoints
+    report = ImportReport(
+        **asdict(orientation),
+        basis=decision.basis,
+        score=decision.score,
+        engine=engine,
+        removed=removed,
+        spec=asdict(spec),
+        unreadable=loaded.unreadable,
+        origin=loaded.origin.tolist(),
+    )
+    linked = hash_linked_files(task.source, loaded.linked)
+    keypoints = loaded.keypoints | {name: (point - loaded.origin).tolist() for name, point in task.keypoints.items()}
     return Prepared(surface, baked, make_small_mesh(upright), keypoints, linked, asdict(report)), renderer
 
 

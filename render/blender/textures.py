@@ -1,23 +1,30 @@
 """Give a model the textures that it asks for."""
 
-from pathlib import Path
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PureWindowsPath
 from typing import Any
 from xml.etree import ElementTree
 
 import bpy
+import numpy as np
+from PIL import Image
 
-from render.blender.materials import NEUTRAL, principled_nodes
+from render.blender.materials import NEUTRAL, principled_nodes, read_pixels
 from render.sources import find_textures
+from render.surface import OPAQUE
+from render.wavefront import ambient_maps
+
+DEPTHS_WITH_ALPHA = (16, 32, 64, 128)  # bits a pixel
 
 
 def relink_textures(source: Path) -> list[Path]:
     """Look for missing ones by name, and make those still missing grey, not purple. Returns all linked images."""
-    if source.suffix.lower() == ".dae":
-        _restore_collada_textures(source)
-    trees = [material.node_tree for material in bpy.data.materials if material.node_tree and material.users]
-    trees += bpy.data.node_groups
-    used = {node.image for tree in trees for node in tree.nodes if node.type == "TEX_IMAGE" and node.image}
-    images = [image for image in used if image.source == "FILE" and not image.packed_file]
+    for material, path in _dropped_textures(source):
+        for shader in principled_nodes(bpy.data.materials.get(material)):
+            if not any(getattr(link.from_node, "image", None) for link in shader.inputs["Base Color"].links):
+                attach_texture(shader, path)
+    images = [image for image in _used_images() if not image.packed_file]
     found = find_textures(source, [image.filepath for image in images if not _path_of(image).is_file()])
     paths = set()
     for image in images:
@@ -26,33 +33,97 @@ def relink_textures(source: Path) -> list[Path]:
         if (path := _path_of(image)).is_file():
             paths.add(path)
         else:
-            paths.add(source.with_name(image.filepath.replace("\\", "/").rpartition("/")[2] or image.name))
-            image.source, image.generated_color = "GENERATED", NEUTRAL
+            paths.add(source.with_name(_file_name(image)))
+            _make_grey(image)
     return sorted(paths)
+
+
+def decode_textures() -> list[str]:
+    """Hand Pillow those that Blender cannot read. Returns the names of any that neither can, which are made grey."""
+    unreadable = set()
+    for image in _used_images():
+        if not image.size[0] and not _replace_by_png(image):
+            unreadable.add(_file_name(image))
+            _make_grey(image)
+    return sorted(unreadable)
+
+
+def ignore_unused_alpha(suffix: str) -> None:
+    """Blender darkens a texture by an alpha that the material does not use, where other programs ignore it.
+
+    The author of a .blend file has seen that, and may tint windows by it. There, only a texture that is faint
+    nearly all over is a mistake.
+    """
+    for image in _used_images():
+        if image.depth in DEPTHS_WITH_ALPHA and (suffix != ".blend" or _opaque_share(image) < 0.1):
+            image.alpha_mode = "CHANNEL_PACKED"
+
+
+def _opaque_share(image: Any) -> float:
+    return float(np.mean(read_pixels(image)[::4, ::4, -1] > OPAQUE))
+
+
+def attach_texture(shader: Any, path: Path) -> None:
+    """As the colour of a Principled shader. The file need not be there."""
+    node = shader.id_data.nodes.new("ShaderNodeTexImage")
+    node.image = bpy.data.images.new(path.name, 1, 1)
+    node.image.source, node.image.filepath = "FILE", str(path)
+    shader.id_data.links.new(node.outputs["Color"], shader.inputs["Base Color"])
+
+
+def _used_images() -> list[Any]:
+    trees = [material.node_tree for material in bpy.data.materials if material.node_tree and material.users]
+    trees += bpy.data.node_groups
+    used = {node.image for tree in trees for node in tree.nodes if node.type == "TEX_IMAGE" and node.image}
+    return [image for image in used if image.source == "FILE"]
+
+
+def _replace_by_png(image: Any) -> bool:
+    png = Path(bpy.app.tempdir, f"{image.session_uid}.png")
+    try:
+        with Image.open(io.BytesIO(image.packed_file.data) if image.packed_file else _path_of(image)) as picture:
+            picture.convert("RGBA").save(png, "PNG", compress_level=1)
+    except (OSError, ValueError, SyntaxError, NotImplementedError, Image.DecompressionBombError):
+        return False
+    image.user_remap(bpy.data.images.load(str(png)))
+    return True
+
+
+def _make_grey(image: Any) -> None:
+    image.source, image.generated_type, image.generated_color = "GENERATED", "BLANK", NEUTRAL
+
+
+def _file_name(image: Any) -> str:
+    return PureWindowsPath(image.filepath.lstrip("/")).name or image.name
 
 
 def _path_of(image: Any) -> Path:
     return Path(bpy.path.abspath(image.filepath, library=image.library))
 
 
-def _restore_collada_textures(source: Path) -> None:
+def _dropped_textures(source: Path) -> Iterable[tuple[str, Path]]:
+    """The colour textures, by material, that Blender's importer may have passed over."""
+    match source.suffix.lower():
+        case ".obj":
+            return ambient_maps(source)
+        case ".dae":
+            return _collada_textures(source)
+    return []
+
+
+def _collada_textures(source: Path) -> Iterator[tuple[str, Path]]:
     """Blender's importer drops a texture that is not where the file says."""
     root = ElementTree.parse(source).getroot()
     files = {image.get("id"): "".join(image.itertext()).strip() for image in root.iterfind(".//{*}image")}
     effects = {f"#{effect.get('id')}": effect for effect in root.iterfind(".//{*}effect")}
     for entry in root.iterfind(".//{*}material/{*}instance_effect/.."):
-        material = bpy.data.materials.get(entry.get("name") or entry.get("id"))
         effect = effects.get(entry.findall("{*}instance_effect")[0].get("url", ""))
-        if material is None or effect is None or (texture := effect.find(".//{*}diffuse/{*}texture")) is None:
+        if effect is None or (texture := effect.find(".//{*}diffuse/{*}texture")) is None:
             continue
         # A texture names a sampler, which names a surface, which names an image.
         steps = {step.get("sid"): "".join(step.itertext()).split() for step in effect.iterfind(".//{*}newparam")}
         name = texture.get("texture", "")
         for _ in range(2):
             name = (steps.get(name) or [name])[0]
-        for shader in principled_nodes(material) if name in files else ():
-            if not any(getattr(link.from_node, "image", None) for link in shader.inputs["Base Color"].links):
-                node = material.node_tree.nodes.new("ShaderNodeTexImage")
-                node.image = bpy.data.images.new(name, 1, 1)
-                node.image.source, node.image.filepath = "FILE", str(source.parent / files[name])
-                material.node_tree.links.new(node.outputs["Color"], shader.inputs["Base Color"])
+        if name in files:
+            yield entry.get("name") or entry.get("id", ""), source.parent / files[name]

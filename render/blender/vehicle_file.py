@@ -8,6 +8,7 @@ import numpy as np
 from render.blender.scene import add_mesh, empty_scene
 from render.cars.vehicle import Vehicle
 from render.paintwork import Paint
+from viewpoint.errors import SvpError
 from viewpoint.running.atomic import atomic_path
 from viewpoint.running.terminal import Advance
 
@@ -34,7 +35,20 @@ def _save(vehicle: Vehicle, path: Path) -> None:
         bpy.context.scene.collection.objects.link(empty := bpy.data.objects.new(name, None))
         empty.location, empty.empty_display_size = point, 0.1
     with atomic_path(path.resolve()) as partial:
-        bpy.ops.wm.save_as_mainfile(filepath=str(partial), compress=True, copy=True)
+        partial.write_bytes(_scene_as_bytes())
+
+
+def _scene_as_bytes() -> bytes:
+    """Blender reports success when a compressed file is cut short, so it writes a scratch file, which is read back."""
+    scratch = Path(bpy.app.tempdir, "vehicle.blend")
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(scratch), compress=True, copy=True)
+        with bpy.data.libraries.load(str(scratch)):
+            return scratch.read_bytes()
+    except (OSError, RuntimeError):
+        raise SvpError(f"{scratch.parent}: Blender cannot write a whole file here; is the disk full?") from None
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def _material(name: str, finish: Paint) -> bpy.types.Material:

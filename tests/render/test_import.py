@@ -56,11 +56,10 @@ def test_materials_survive(checked, suffix):
     assert np.abs(ours.astype(int) - theirs).mean() < 12
 
 
-def test_a_check_warns_once_of_what_it_cannot_read(scenes, tmp_path, caplog):
+def test_a_check_warns_once_of_what_it_cannot_read(scenes, tmp_path, command):
     shutil.copy(scenes / "empty.blend", tmp_path)
     (tmp_path / "van.max").touch()
-    check_folder(tmp_path, tmp_path / "check")
-    assert caplog.text.count("van.max") == 1
+    assert command("render.check", tmp_path, tmp_path / "check", "--workers", 1).stderr.count("van.max") == 1
 
 
 def test_keypoints_turn_with_the_model(checked):
@@ -103,10 +102,10 @@ def test_editing_an_mtl_file_makes_renders_stale(tmp_path):
 
 
 def test_damaged_files_of_every_kind_are_named(tmp_path):
-    for suffix in ("glb", "gltf", "obj", "fbx", "dae", "stl", "ply", "usd"):
+    for suffix in ("glb", "gltf", "obj", "fbx", "dae", "stl", "ply", "off", "usd", "usda"):
         (tmp_path / f"junk.{suffix}").write_text("not a model")
     failures = render_folder(tmp_path, tmp_path / "renders", TINY).failures
-    assert len(failures) == 8
+    assert len(failures) == 10
     assert all("cannot read it" in cause or "no visible surface" in cause for cause in failures.values()), failures
 
 
@@ -115,6 +114,15 @@ def test_models_are_named_by_path_and_keep_a_suffix_only_to_stay_apart(tmp_path)
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert list(find_cad_files(tmp_path)) == ["a/car", "b/car.FBX", "b/car.obj", "van.v2"]
+
+
+def test_linked_folders_are_searched_once(tmp_path):
+    for name in ("cad", "elsewhere"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "car.obj").touch()
+    (tmp_path / "cad/more").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "cad")
+    assert list(find_cad_files(tmp_path / "cad")) == ["car", "more/car"]
 
 
 def test_textures_are_found_nearby_but_never_among_another_model_s(tmp_path):

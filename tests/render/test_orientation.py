@@ -7,15 +7,17 @@ from hypothesis import strategies as st
 
 from render.cars.design import STYLES
 from render.cars.vehicle import Vehicle
-from render.clutter import find_aerial, find_props
+from render.clutter import find_aerial, find_clutter
 from render.job import render_folder
 from render.orientation import AXES, Orientation, StatedOrientations
 from render.recognition import Basis, recognise
 from render.settings import RenderSettings
+from render.sources import CadFile
 from render.symmetry import propose_orientations
-from tests.render.shapes import QUAD, box
+from tests.render.shapes import QUAD, box, cylinder
 from viewpoint.errors import SvpError
 from viewpoint.geometry.boxes import Box
+from viewpoint.geometry.objects import ObjectSpec
 from viewpoint.geometry.vehicles import VEHICLE
 
 UPRIGHT = [(up, front) for up in AXES for front in AXES if up[-1] != front[-1]]
@@ -25,6 +27,10 @@ def triangles_of(style):
     panels = Vehicle.generate(style, (3,)).panels
     quads = np.concatenate([panel.points.reshape(-1, 3)[panel.quads()] for panel in panels])
     return np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
+
+
+def clutter_in(triangles, spec=VEHICLE):
+    return np.any(list(find_clutter(triangles, spec).values()), axis=0)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +57,7 @@ def test_geometry_proposes_the_true_orientation_among_few(car, axes, turn):
 @pytest.mark.parametrize("style", STYLES)
 def test_nothing_of_a_bare_vehicle_is_clutter(style):
     triangles = triangles_of(style)
-    assert not find_props(triangles, VEHICLE).any()
+    assert not clutter_in(triangles).any()
     assert not find_aerial(triangles, VEHICLE).any()
 
 
@@ -59,13 +65,33 @@ def test_nothing_of_a_bare_vehicle_is_clutter(style):
     "prop", [QUAD * 50, QUAD * (1.1, 2.4, 0) + (0, 0, 0.01), box((0, 0, -0.1), (3, 3, 0.1)), box((0, 0, 4), (8, 8, 4))]
 )
 def test_floors_shadows_turntables_and_rooms_are_found(car, prop):
-    marks = find_props(np.concatenate([car, prop]), VEHICLE)
+    marks = clutter_in(np.concatenate([car, prop]))
     assert marks.tolist() == [False] * len(car) + [True] * len(prop)
+
+
+@pytest.mark.parametrize(
+    "strays",
+    [
+        [cylinder(0.35, 0, 0.2, 200) + (4, 0, 0)],
+        [box((40, 0, 0), (1, 1, 1)), box((0, -900, 0), (3, 3, 3))],
+        [box((9, 9, 0.1), (0.1, 0.1, 0.1)), QUAD * 50],
+        [box((90, 9, 0.1), (0.1, 0.1, 0.1)), QUAD * 9],
+    ],
+)
+def test_parts_left_far_away_are_found(car, strays):
+    marks = clutter_in(np.concatenate([car, *strays]))
+    assert (marks[: len(car)].any(), marks[len(car) :].all()) == (False, True)
+
+
+def test_other_objects_keep_their_loose_parts_and_housings():
+    screw = cylinder(0.02, 0, 0.1, 300)
+    for parts in ([box((0, 0, 0), (1, 1, 1))], [box((0, 0, -1), (1, 1, 0.1)), box((0, 0, 2), (0.2, 0.2, 0.2))]):
+        assert not clutter_in(np.concatenate([screw, *parts]), ObjectSpec()).any()
 
 
 def test_a_table_keeps_its_top_and_a_car_loses_its_aerial(car):
     legs = [box((x, y, 0.35), (0.03, 0.03, 0.35)) for x in (-0.6, 0.6) for y in (-0.35, 0.35)]
-    assert not find_props(np.concatenate([*legs, box((0, 0, 0.72), (0.8, 0.5, 0.02))]), VEHICLE).any()
+    assert not clutter_in(np.concatenate([*legs, box((0, 0, 0.72), (0.8, 0.5, 0.02))])).any()
     marks = find_aerial(np.concatenate([car, box((0, 1, 1.8), (0.004, 0.004, 0.35))]), VEHICLE)
     assert (marks[: len(car)].sum(), marks[len(car) :].sum()) == (0, 12)
 
@@ -74,12 +100,15 @@ def test_the_nearest_file_and_the_exact_name_decide(tmp_path):
     (tmp_path / "more").mkdir()
     (tmp_path / "orientation.csv").write_text("Fleet\nModel;Up;Front\n\nmore\\Van;+y;z-\n*;Z;X\n")
     (tmp_path / "more/orientation.csv").write_text("model,up,front,turn\nbus.obj,-Z,Y,12.5\nbad,X,-X,\n")
-    stated = StatedOrientations()
-    found = [stated.of(tmp_path / "more" / name, tmp_path) for name in ("van.fbx", "bus.obj", "car.glb")]
+
+    def stated(name, root=tmp_path):
+        return StatedOrientations().of(CadFile(name, root / name, root / name))
+
+    found = [stated(f"more/{name}") for name in ("van.fbx", "bus.obj", "car.glb")]
     assert found == [Orientation("Y", "-Z"), Orientation("-Z", "Y", 12.5), Orientation("Z", "X")]
-    assert stated.of(tmp_path / "more/car.glb", tmp_path / "more") is None
+    assert stated("car.glb", tmp_path / "more") is None
     with pytest.raises(SvpError, match=r"orientation\.csv, line 3: up and front must be different"):
-        stated.of(tmp_path / "more/bad.obj", tmp_path)
+        stated("more/bad.obj")
 
 
 def test_a_model_that_looks_alike_from_all_round_is_doubtful(hog_model, photo):
