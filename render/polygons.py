@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -39,13 +39,29 @@ def read_polygons(path: Path) -> Polygons:
         polygons.vertices[polygons.corners]
     except (ValueError, LookupError, TypeError, OverflowError):
         raise SvpError(f"SVP cannot read it: damaged, or not a {path.suffix} file") from None
-    return polygons
+    return _without_slivers(polygons)
 
 
 def ply_defeats_blender(path: Path) -> bool:
     with path.open("rb") as file:
         header = file.read(1 << 16).partition(b"end_header")[0]
     return bool(re.search(rb"(?is)TextureFile|element face.*\bred\b", header))
+
+
+def _without_slivers(polygons: Polygons) -> Polygons:
+    """Blender crashes on a face that has a vertex twice, or under three."""
+    faces, kept = np.arange(len(polygons.sizes)).repeat(polygons.sizes), np.zeros(len(polygons.corners), bool)
+    kept[np.unique(faces * len(polygons.vertices) + polygons.corners, return_index=True)[1]] = True
+    sizes = np.bincount(faces[kept], minlength=len(polygons.sizes))
+    kept &= sizes[faces] >= 3
+    return replace(
+        polygons,
+        sizes=sizes[sizes >= 3],
+        corners=polygons.corners[kept],
+        colours=None if polygons.colours is None else polygons.colours[kept],
+        uvs=None if polygons.uvs is None else polygons.uvs[kept],
+        texture_ids=None if polygons.texture_ids is None else polygons.texture_ids[sizes >= 3],
+    )
 
 
 def _read_off(path: Path) -> Polygons:

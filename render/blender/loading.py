@@ -36,14 +36,13 @@ def load_model(source: Path, spec: ObjectSpec) -> Loaded:
     origin, suffix = import_file(source), source.suffix.lower()
     removed = ["its collision hull or coarser levels of detail"] if remove_stand_ins() else []
     count_triangles()
-    if far := scene_is_far():
+    if scene_is_far():
         origin = origin + shift_objects()
     linked, keypoints = companions(source) + relink_textures(source), read_empties()
     unreadable = decode_textures()
     ignore_unused_alpha(suffix)
     removed += remove_faces(lambda triangles: find_clutter(triangles, spec))
-    if far:
-        check_precision()
+    check_precision()
     resolve_twins()
     if suffix in {".obj", ".off", ".ply"}:  # not before, as it drops one of two twins at random
         for mesh in bpy.data.meshes:

@@ -17,12 +17,11 @@ from viewpoint.geometry.framing import centre_and_diagonal
 # In sizes of the model: how far from the origin is far, and the coarsest step in a coordinate that does not show.
 FAR, COARSEST_STEP = 1000, 0.002
 VERTEX_LINE = re.compile(rb"(?m)^([ \t]*v(?:ertex)?)[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)")
-TOO_FAR = "it lies so far from its origin that its shape is lost; move it there, or export it as OBJ"
 
 
 def far_origin(points: Floats) -> Floats:
-    """A point among the (N, 3) points if they lie far out, else zero. A few strays make no difference."""
-    low, middle, high = np.percentile(points[:: 1 + len(points) // 5000], (5, 50, 95), axis=0)
+    """A point among the (N, 3) points if they lie far out, else zero. Strays make no difference."""
+    low, middle, high = np.percentile(points[:: 1 + len(points) // 5000], (25, 50, 75), axis=0)
     return middle if np.abs(middle).max() > FAR * np.linalg.norm(high - low) else np.zeros(3)
 
 
@@ -53,9 +52,11 @@ def write_shifted_copy(path: Path, libraries: Sequence[Path]) -> tuple[Path, Flo
 def shift_objects() -> Floats:
     """Take back the translation that puts the objects far out, and return it. Their children keep their precision."""
     locations = {item: np.array(item.matrix_world.translation) for item in bpy.context.scene.objects}
-    half_way = np.median([np.abs(world_vertices(item.data, matrix)[0]).max() for item, matrix in shown_meshes()]) / 2
+    distances = [(np.abs(world_vertices(item.data, at)[0]).max(), at.translation.length) for item, at in shown_meshes()]
+    half_way = np.median([vertex for vertex, _ in distances]) / 2
     far = [item for item, location in locations.items() if np.abs(location).max() > half_way]
-    if not (carriers := [item for item in far if item.parent not in far]):
+    carriers = [item for item in far if item.parent not in far]
+    if not carriers or any(location < half_way < vertex for vertex, location in distances):  # its vertices are far
         return np.zeros(3)
     origin = locations[carriers[0]]
     for item in carriers:
@@ -71,4 +72,4 @@ def check_precision(origin: Floats | float = 0) -> None:
     """Raises SvpError if the model's coordinates, with `origin` added, are too coarse for its size."""
     points = np.concatenate([world_vertices(item.data, matrix) for item, matrix in shown_meshes()])
     if np.spacing(np.float32(np.abs(points + origin).max())) > COARSEST_STEP * centre_and_diagonal(points)[1]:
-        raise SvpError(TOO_FAR)
+        raise SvpError("it lies so far from its origin that its shape is lost; move it there, or export it as OBJ")

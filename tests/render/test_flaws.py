@@ -114,7 +114,7 @@ def write_cases(cad):
     sign = QUAD[..., [0, 2, 1]]
     write_obj(cad / "sign.obj", "usemtl red", sign, "usemtl blue", sign[:, ::-1], header="mtllib plain.mtl")
     coloured_obj(cad / "stray.obj", WHEEL / 10 + (30, 10, 0))
-    coloured_obj(cad / "far.obj", shift=FAR)
+    coloured_obj(cad / "far.obj", WHEEL / 10, shift=FAR)
     (cad / "far.keypoints.csv").write_text("name,x,y,z\nnose," + words(FAR + (0, -2.1, 0.6)).replace(" ", ","))
     coloured_obj(cad / "hull_group.obj", "g UCX_car_01", "usemtl white", hull)
     textured_obj(cad / "unused_alpha.obj", "map_Kd faint.tga")
@@ -233,9 +233,11 @@ def test_the_user_is_told_what_was_left_out_and_why(report, models):
     assert "far from its origin" in causes["shredded"]
 
 
-def test_an_off_file_may_have_comments_polygons_and_vertex_colours(tmp_path):
+def test_an_off_file_may_have_comments_polygons_slivers_and_vertex_colours(tmp_path):
     rows = "".join(f"{x} {y} 0 255 0 {51 * x} 255\r\n" for x, y in ((0, 0), (1, 0), (1, 1), (0, 1)))
-    (path := tmp_path / "a.off").write_text(f"COFF\r\n# by hand\r\n\r\n4 2 0\r\n{rows}4 0 1 2 3 # a quad\r\n3 2 1 0")
+    (path := tmp_path / "a.off").write_text(
+        f"COFF\r\n# by hand\r\n\r\n4 3 0\r\n{rows}4 0 1 2 3 # quad\r\n2 0 1\n4 2 1 0 0"
+    )
     polygons = read_polygons(path)
     assert (polygons.sizes.tolist(), polygons.corners.tolist()) == ([4, 3], [0, 1, 2, 3, 2, 1, 0])
     assert polygons.colours[:2].tolist() == [[1, 0, 0], [1, 0, 0.2]]
