@@ -97,7 +97,11 @@ def _without_usd_parts(files: list[CadFile], workers: Workers) -> list[CadFile]:
     """A USD file that another refers to is a part of that model, not one of its own."""
     if len(layers := [file for file in files if file.path.suffix.lower() in USD_SUFFIXES]) < 2:
         return files
-    parts = set(compress(layers, _call(workers, "usd:find_parts", [file.path.absolute() for file in layers])))
+    try:
+        parts = set(compress(layers, _call(workers, "usd:find_parts", [file.path.absolute() for file in layers])))
+    except SvpError as error:  # one file's crash must not cost the others, and rendering names it
+        log.warning("cannot tell which USD files are parts of others, so each is rendered: %s", error)
+        return files
     if parts:
         log.info("%d USD files are parts of others, and are rendered with them", len(parts))
     return [file for file in files if file not in parts]

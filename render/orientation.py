@@ -1,6 +1,7 @@
 """Which way a CAD model stands, and orientation.csv, in which a user can say so."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
@@ -65,7 +66,7 @@ class StatedOrientations:
             rows, within = self._rows_in(folder / FILE_NAME), source.relative_to(folder)
             zips = [parent.as_posix() for parent in within.parents if parent.suffix.lower() == archives.SUFFIX]
             spellings = within.as_posix(), within.with_suffix("").as_posix(), source.name, source.stem, *zips
-            names = {name.lower() for name in spellings}
+            names = set(map(_folded, spellings))
             exact = [key for key in rows if key in names]
             if matching := exact or [key for key in rows if any(fnmatchcase(name, key) for name in names)]:
                 return _parse(rows[matching[-1]])
@@ -74,7 +75,12 @@ class StatedOrientations:
 
 def _read_rows(path: Path) -> dict[str, Row]:
     rows = read_table(path, ("model", "up", "front"), ("turn",)) if path.exists() else []
-    return {row.cells["model"].lower().replace("\\", "/"): row for row in rows if "model" in row.cells}
+    return {_folded(row.cells["model"]): row for row in rows if "model" in row.cells}
+
+
+def _folded(name: str) -> str:
+    """Windows spells a path with backslashes, and macOS an accent as a letter of its own."""
+    return unicodedata.normalize("NFC", name).lower().replace("\\", "/")
 
 
 def _parse(row: Row) -> Orientation:

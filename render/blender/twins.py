@@ -59,7 +59,7 @@ class _Faces:
             outwards = self.corners[self.starts[faces] + ray % self.sizes[faces]] - centres
             starts = centres + 0.85 * outwards + GAP * self.diagonal * normals
             directions = normals + unit(outwards) * (2 * ray < RAYS)
-            hits = (tree.ray_cast(*line)[3] for line in zip(starts.tolist(), directions.tolist(), strict=True))
+            hits = (tree.ray_cast(*line)[3] for line in zip(starts, directions, strict=True))
             total += [self.diagonal if distance is None else distance for distance in hits]
         return total / RAYS / self.diagonal
 

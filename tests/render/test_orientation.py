@@ -111,6 +111,12 @@ def test_the_nearest_file_and_the_exact_name_decide(tmp_path):
         stated("more/bad.obj")
 
 
+def test_an_accent_matches_however_the_file_system_stores_it(tmp_path):
+    (tmp_path / "orientation.csv").write_text("model,up,front\nCitro\u00ebn,Y,X\n", encoding="utf-8-sig")
+    path = tmp_path / "Citroe\u0308n.obj"
+    assert StatedOrientations().of(CadFile(path.stem, path, path)) == Orientation("Y", "X")
+
+
 def test_a_model_that_looks_alike_from_all_round_is_doubtful(hog_model, photo):
     proposals = [Orientation(), Orientation("Z", "Y")]
     decision = recognise(hog_model, proposals, lambda *_: (photo, Box(0, 0, *photo.size)))
