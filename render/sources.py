@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -45,16 +44,12 @@ def open_archives(found: dict[str, Path], scratch: Path) -> tuple[list[CadFile],
     """The models, with archives unpacked into `scratch`, and why any archive cannot be."""
     zipped = {name: path for name, path in found.items() if path.suffix.lower() == archives.SUFFIX}
     loose = [CadFile(name, path, path) for name, path in found.items() if name not in zipped]
-    files, failures = list(loose), {}
+    files, failures = list(loose), dict[Path, str]()
     for number, (name, archive) in enumerate(zipped.items()):
         root = scratch / str(number)  # apart, so that none takes another's textures
-        try:
-            archives.unpack(archive, root / name, SUFFIXES)
-        except SvpError as error:
-            failures[archive] = str(error)
-            shutil.rmtree(root, ignore_errors=True)
-            continue
-        if not (models := _name_models(root, sorted(_files_under(root)))):
+        causes = archives.unpack(archive, root / name, SUFFIXES)
+        failures |= {archive / folder.relative_to(root / name): cause for folder, cause in causes.items()}
+        if not (models := _name_models(root, sorted(_files_under(root)))) and not causes:
             log.warning("left out %s, which holds no CAD file that SVP reads", archive)
         for model, path in models.items():
             if not any(_is_copy(file.path, path) for file in loose):  # the user has unpacked it already

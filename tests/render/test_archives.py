@@ -60,8 +60,9 @@ def test_archives_past_the_limits_are_refused_and_the_rest_are_opened(cad, tmp_p
     for name, contents in {"good": good, "deep": deep, "large": zipped({"a.zip": good, "b.zip": good})}.items():
         (cad / f"{name}.zip").write_bytes(contents)
     files, failures = open_archives(find_cad_files(cad), tmp_path / "scratch")
-    assert [file.name for file in files] == ["good.zip/a"]
-    assert {path.stem for path, cause in failures.items() if "it holds over" in cause} == {"deep", "large"}
+    assert [file.name for file in files] == ["good.zip/a", "large.zip/a.zip/a"]
+    refused = {path for path, cause in failures.items() if "holds over" in cause}
+    assert refused == {cad / "deep.zip/inner.zip/inner.zip/inner.zip", cad / "large.zip/b.zip"}
 
 
 def test_what_is_unpacked_already_or_holds_no_model_is_passed_over(cad, tmp_path, caplog):
