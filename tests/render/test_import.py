@@ -91,6 +91,18 @@ def test_what_raster_would_draw_wrongly_goes_to_cycles(scenes, tmp_path, caplog)
     assert "raster would draw it wrongly" in caplog.text
 
 
+def test_a_blend_file_keeps_tinted_windows_but_not_a_texture_that_is_faint_all_over(scenes, tmp_path):
+    for name, opaque_columns in {"faint": 0, "tinted": 2}.items():
+        (tmp_path / name).mkdir()
+        shutil.copy(scenes / "linked_texture.blend", tmp_path / name)
+        texture = Image.new("RGBA", (16, 16), (0, 250, 0, 10))
+        texture.paste((0, 250, 0, 255), (0, 0, opaque_columns, 16))
+        texture.save(tmp_path / name / "paint.png")
+    shards = render_folder(tmp_path, tmp_path / "renders", TINY).shards
+    faint, tinted = (next(shard.layers([0]))[0][28, 24, 1] for shard in shards)
+    assert faint > 150 > 80 > tinted
+
+
 def test_editing_an_mtl_file_makes_renders_stale(tmp_path):
     (tmp_path / "wedge.obj").write_text(
         "mtllib wedge.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\nf 1 2 4\nf 2 3 4\n"
