@@ -4,12 +4,12 @@ from collections import Counter
 
 import numpy as np
 import typer
-from render.findings import Findings
 
 from benchmarks import Assets, fresh, make_blend_files
 from benchmarks.unseen import HELD_OUT
 from render.cars.fleet import generate_fleet
 from render.check import check_folder
+from render.import_report import ImportReport
 from render.orientation import AXES, Orientation
 from viewpoint.running.terminal import run_command
 
@@ -36,7 +36,7 @@ def orientation(assets: Assets) -> None:
     make_blend_files(jobs)
     tally = Counter()
     for header in (shard.header for shard in check_folder(folder / "cad", folder).shards):
-        findings = Findings(**header.findings)
+        findings = ImportReport(**header.findings)
         right = findings.orientation == truths[header.cad]
         tally[header.cad.split("/")[0], findings.basis, "right" if right else "wrong"] += 1
     for outcome, count in sorted(tally.items()):

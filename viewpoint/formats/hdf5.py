@@ -34,8 +34,9 @@ class FileFormat:
                 raise SvpError(f"{path}: not an {self.name} file")
             if (version := file.attrs["format_version"]) > self.version:
                 raise SvpError(f"{path}: format version {version} is newer than this SVP reads; upgrade SVP")
-            if name := file.id.links.visit(lambda name: name if _leads_outside(file, name) else None):
-                raise ValueError(f"its {name.decode()} leads to another file")
+            file.id.links.visit((names := list[bytes]()).append)
+            if outside := [name for name in names if _leads_outside(file, name)]:
+                raise ValueError(f"its {outside[0].decode()} leads to another file")
         return file
 
     @contextmanager

@@ -1,13 +1,14 @@
 """Keypoint names. Left and right are the object's own, as its driver would call them: left is +X."""
 
 import re
+import unicodedata
 
 OTHER_SIDE = {"left": "right", "right": "left", "l": "r", "r": "l"}
 
 
 def tidy_name(name: str) -> str:
     """'Left front-Wheel' is left_front_wheel."""
-    return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name).lower()).strip("_")
 
 
 def mirrored_name(name: str) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from viewpoint.errors import SvpError
 
 LONGEST_NAME = 255  # bytes
+PARTIAL = f"*.{'[0-9a-f]' * 8}.[0-9]*.partial"  # how the names of unfinished files end
 
 
 class DiskFullError(OSError):
@@ -71,5 +72,5 @@ def sole_writer(folder: Path) -> Iterator[None]:
 
 
 def clear_leftovers(folder: Path, name: str = "") -> None:
-    for leftover in folder.glob(f".{glob.escape(name)}*.partial"):
+    for leftover in folder.glob(f".{glob.escape(name)}{PARTIAL}"):
         leftover.unlink(missing_ok=True)

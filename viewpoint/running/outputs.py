@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from viewpoint.errors import SvpError
-from viewpoint.running.atomic import atomic_path, shortened
+from viewpoint.running.atomic import PARTIAL, atomic_path, shortened
 
 LEDGER = ".svp-outputs"
 
@@ -84,7 +84,7 @@ class Outputs:
     @cached_property
     def _leftovers(self) -> list[Path]:
         """What killed runs left half written."""
-        return list(self.folder.glob(".*.partial"))
+        return list(self.folder.glob(f".{PARTIAL}"))
 
     def _stamp(self, path: Path, contents: Path) -> tuple[str, int, int]:
         status = contents.lstat()
