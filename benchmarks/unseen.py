@@ -10,7 +10,7 @@ from PIL import Image
 
 from benchmarks import WORK
 from features.synthesis.catalogue import Catalogue
-from features.synthesis.scene import Scene, Stagehand
+from features.synthesis.scene import Scene, Compositor
 from render.job import render_folder
 from render.settings import RenderSettings
 from viewpoint.geometry.boxes import Box
@@ -36,7 +36,7 @@ def staged(
     catalogue: Catalogue, assets: Path, longest_side: Callable[[Box], float], rng: np.random.Generator
 ) -> Iterator[tuple[Scene, Image.Image]]:
     """Every view, with a cluttered background and other vehicles behind it."""
-    stagehand = Stagehand(catalogue, sorted((assets / "photos/no-vehicle").glob("*.jpg"))[1::2])
+    compositor = Compositor(catalogue, sorted((assets / "photos/no-vehicle").glob("*.jpg"))[1::2])
     for view in map(catalogue.view, range(len(catalogue))):
-        scene = stagehand.stage(view, longest_side(view.box), False, rng)
+        scene = compositor.compose(view, longest_side(view.box), False, rng)
         yield scene, Image.fromarray(cv2.convertScaleAbs(scene.picture.clip(0, 1), alpha=255))

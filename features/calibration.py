@@ -1,4 +1,4 @@
-"""Fit a model's confidence on made-up photos of CAD models that it may not look up."""
+"""Fit a model's confidence on synthetic images of CAD models that it may not look up."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from features.synthesis.samples import Sample, Synthesiser
 from predict.encoder import Features
 from predict.estimate.confidence import Calibration, evidence, logistic
 from predict.estimate.posterior import TOLERANCE, Posterior
+from predict.model import Model
 from predict.pipeline import Pipeline
 from viewpoint.geometry.angles import Floats, angle_error
 from viewpoint.running.parallel import core_count, map_in_order
@@ -19,10 +20,10 @@ SEED = 2**31
 RIDGE = 0.3
 
 
-def run_trials(pipeline: Pipeline, synthesiser: Synthesiser, count: int) -> list[Trial]:
-    """Each sample's own CAD model is left out of the search, unless it is the only one."""
-    category, cads = pipeline.categories.of(""), pipeline.model.description.cads
-    numbers = {cad.name: number for number, cad in enumerate(cads)}
+def run_trials(model: Model, category_name: str, synthesiser: Synthesiser, count: int) -> list[Trial]:
+    """Each sample's CAD model is left out of the search, unless it is the only one."""
+    pipeline, numbers = Pipeline(model), {cad.name: number for number, cad in enumerate(model.description.cads)}
+    category = pipeline.categories.of(category_name)
 
     def encode(index: int) -> tuple[Sample, list[Features]]:
         sample = synthesiser.sample(np.random.default_rng((SEED, index)))
@@ -38,21 +39,21 @@ def run_trials(pipeline: Pipeline, synthesiser: Synthesiser, count: int) -> list
 
 
 def fit_calibration(trials: Sequence[Trial]) -> Calibration:
-    clues = np.array([evidence(posterior) for _, posterior in trials])
+    scores = np.array([evidence(posterior) for _, posterior in trials])
     present = np.array([sample.present for sample, _ in trials])
     right = np.array([angle_error(posterior.azimuth, sample.angles[0]) <= TOLERANCE for sample, posterior in trials])
-    presence = 0.0, *fit_logistic(clues[:, 1:2], present)
-    return Calibration(presence, fit_logistic(clues[present, :2], right[present]))
+    presence = 0.0, *fit_logistic(scores[:, 1:2], present)
+    return Calibration(presence, fit_logistic(scores[present, :2], right[present]))
 
 
-def fit_logistic(clues: Floats, outcomes: np.ndarray) -> tuple[float, ...]:
-    """The weights of (N, C) clues, then the constant, by Newton's method."""
-    mean, spread = clues.mean(axis=0), clues.std(axis=0) + 1e-6
-    inputs = np.c_[(clues - mean) / spread, np.ones(len(clues))]
+def fit_logistic(scores: Floats, outcomes: np.ndarray) -> tuple[float, ...]:
+    """The weights of (N, C) scores, then the constant, by Newton's method."""
+    mean, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-6
+    inputs = np.c_[(scores - mean) / spread, np.ones(len(scores))]
     weights = np.zeros(inputs.shape[1])
     for _ in range(30):
-        chances = logistic(inputs @ weights)
-        curvature = inputs.T * (chances * (1 - chances)) @ inputs + RIDGE * np.eye(len(weights))
-        weights += np.linalg.solve(curvature, inputs.T @ (outcomes - chances) - RIDGE * weights)
+        probabilities = logistic(inputs @ weights)
+        curvature = inputs.T * (probabilities * (1 - probabilities)) @ inputs + RIDGE * np.eye(len(weights))
+        weights += np.linalg.solve(curvature, inputs.T @ (outcomes - probabilities) - RIDGE * weights)
     slopes = weights[:-1] / spread
     return *slopes.tolist(), float(weights[-1] - slopes @ mean)

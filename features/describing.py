@@ -10,7 +10,6 @@ from PIL import Image
 from features.backbones import load_backbone
 from features.cache import Cache, digest
 from features.device import Device
-from features.encoding import weights_digest
 from features.recipe import Recipe
 from predict.estimate.search import to_bank_space
 from viewpoint.geometry.angles import Floats
@@ -26,15 +25,15 @@ BATCH = 24
 class Describer:
     def __init__(self, recipe: Recipe, folder: Path, device: Device) -> None:
         backbone, self._device = load_backbone(recipe), device
-        self.name, self.layers, self._crop = recipe.backbone, backbone.layers, Crop(backbone.size)
-        self._cache = Cache(folder, digest(f"{recipe.backbone} {self.layers} {weights_digest(backbone)}"))
+        self.name, self.layers, self._crop = recipe.network, backbone.layers, Crop(backbone.size)
+        self._cache = Cache(folder, digest(f"{recipe.network} {self.layers} {backbone.digest()}"))
         self._backbone = backbone.to(device.target)
 
     def __call__(self, title: str, pictures: Iterable[Boxed], count: int) -> list[Floats]:
         """The rows at each layer, up to the recipe's."""
         batches = []
         with progress_bar(f"{self.name}, {title}", count) as advance:
-            for crops in map(np.stack, batched((self._crop(*own) for own in pictures), BATCH)):
+            for crops in map(np.stack, batched((self._crop(*picture) for picture in pictures), BATCH)):
                 names = [f"{digest(crops.tobytes())}-{layer}" for layer in self.layers]
                 if any(self._cache.load(name) is None for name in names):
                     self._store(crops, names)

@@ -4,22 +4,22 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from features.backbones import Backbone, load_backbone
-from features.cache import Cache, digest
-from features.cuda import GpuEncoder
-from features.device import Device
+from features.cache import Cache
 from features.pieces import Piece
-from features.recipe import Recipe
-from predict.encoder import EMBEDDING, Encoder
+from predict.encoder import EMBEDDING, Encoder, Features
 from predict.estimate.search import to_bank_space
 from render.shard import Shard
-from viewpoint.errors import SvpError
+from viewpoint.errors import SvpError, attempt
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.crop import Crop
 from viewpoint.running.terminal import Advance
+
+if TYPE_CHECKING:
+    from features.cuda import Pretrained
 
 _LOADING = threading.Lock()
 
@@ -28,11 +28,10 @@ _LOADING = threading.Lock()
 class PieceEncoder:
     """Small enough to send with every task: each process loads the network once for itself."""
 
-    recipe: Recipe
-    weights: str  # their digest
-    device: str
+    cache: Cache  # it holds the exported encoder
     crop: Crop
-    cache: Cache
+    device: str
+    pretrained: "Pretrained | None" = None  # for torch to run on a GPU. None where the encoder is a trained one
     reduction: str | None = None  # its name in the cache
     suffix: str = ""  # of the names of reduced pieces
 
@@ -40,7 +39,7 @@ class PieceEncoder:
         if (embeddings := self.cache.load(piece.name)) is None:
             with _LOADING:
                 embed = _ready_network(self)
-            if not np.isfinite(rows := embed(piece.shard, piece.rows)).all():
+            if not np.isfinite(rows := embed(piece)).all():
                 raise SvpError(f"{piece.shard.path}: the backbone's output is not finite")
             advance(len(rows))
         else:  # the reduction's sample is not encoded twice
@@ -51,22 +50,28 @@ class PieceEncoder:
         return self.cache.load(self.reduction) if self.reduction else None
 
 
-def weights_digest(backbone: Backbone) -> str:
-    return digest("".join(digest(tensor.numpy().tobytes()) for tensor in backbone.state_dict().values()))
+def encode_views(encoder: Encoder, crop: Crop, shard: Shard, rows: Sequence[int], head: int = 0) -> list[Features]:
+    pictures, boxes = zip(*shard.pictures(rows), strict=True)
+    return encoder(list(map(crop, pictures, boxes)), [box.width / box.height for box in boxes], head)
+
+
+def runtime_device(onnx: bytes, wanted: str) -> str:
+    """Where ONNX Runtime will run a trained encoder. `auto` takes a GPU if the encoder loads on it."""
+    if wanted.lower() != "auto":
+        return wanted
+    return "cpu" if isinstance(attempt(Encoder, onnx, True, "cuda"), SvpError) else "cuda"
 
 
 @lru_cache(1)
-def _ready_network(job: PieceEncoder) -> Callable[[Shard, Sequence[int]], Floats]:
-    if (device := Device.choose(job.device)).is_gpu:
-        if weights_digest(backbone := load_backbone(job.recipe)) != job.weights:
-            name = job.recipe.backbone
-            raise SvpError(f"a worker's {name} has other weights than this machine's; name a file with --weights")
-        return GpuEncoder(backbone, job.crop, job.projection(), device)
+def _ready_network(job: PieceEncoder) -> Callable[[Piece], Floats]:
+    onnx, reduction = job.cache["encoder"].tobytes(), job.projection()
+    if job.pretrained and (on_gpu := job.pretrained.gpu_encoder(job.crop, reduction, job.device)):
+        return lambda piece: on_gpu(piece.shard, piece.rows)
     # On a CPU the exported encoder is far faster than torch, and it is what photos will meet.
-    encoder, reduction = Encoder(job.cache["encoder"].tobytes(), False), job.projection()
+    encoder = Encoder(onnx, False) if job.pretrained else Encoder(onnx, True, runtime_device(onnx, job.device))
 
-    def embed(shard: Shard, rows: Sequence[int]) -> Floats:
-        embeddings = [encoder([job.crop(*view)], [1])[0][EMBEDDING] for view in shard.pictures(rows)]
-        return np.concatenate([to_bank_space(own[None], reduction) for own in embeddings])
+    def embed(piece: Piece) -> Floats:
+        views = encode_views(encoder, job.crop, piece.shard, piece.rows, piece.head)
+        return to_bank_space(np.stack([features[EMBEDDING] for features in views]), reduction)
 
     return embed

@@ -58,9 +58,9 @@ class Categories:
         raise SvpError(f"{self._model.path}: {fault}: {advice}")
 
     def _category(self, name: str, rows: slice) -> Category:
-        model, heads, keypoints = self._model, self._model.description.heads, self._model.description.keypoints
+        model, keypoints = self._model, self._model.description.keypoints
         if model.keypoints is not None:
             keypoints = list(compress(keypoints, np.isfinite(model.keypoints[rows]).any(axis=(0, 2))))
         elevations = model.labels["elevation"][rows]
-        head = heads.index(name) if name in heads else 0
+        head = model.description.head_of(name)
         return Category(name, head, rows, (float(elevations.min()), float(elevations.max())), keypoints)

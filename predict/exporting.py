@@ -16,8 +16,13 @@ IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def to_onnx(
-    network: nn.Module, examples: dict[str, torch.Tensor], outputs: Sequence[str], free_axes: dict[int, Any]
+    network: nn.Module,
+    examples: dict[str, torch.Tensor],
+    outputs: Sequence[str],
+    free_axes: dict[int, Any],
+    keep_weights: bool = False,
 ) -> onnx.ModelProto:
+    """`keep_weights` leaves each weight as it is and under its name, instead of folding it into others."""
     program = torch.onnx.export(
         network,
         tuple(examples.values()),
@@ -25,8 +30,14 @@ def to_onnx(
         output_names=outputs,
         dynamic_shapes=[free_axes] * len(examples),
         verbose=False,
+        optimize=False,
     )
     assert program is not None
+    inputs, initialisers = program.model.graph.inputs, program.model.graph.initializers
+    if keep_weights:  # the optimiser leaves inputs alone
+        inputs.extend(initialisers[name] for name in network.state_dict() if name in initialisers)
+    program.optimize()
+    del inputs[len(examples) :]
     model: onnx.ModelProto = program.model_proto
     graph = model.graph
     for part in (graph, *graph.node, *graph.initializer):

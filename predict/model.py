@@ -25,7 +25,7 @@ FORMAT = FileFormat("svp-model", version=2)
 DEFAULT_MODEL, SHIPPED_MODEL = Path("data/models/model.h5"), Path(__file__).with_name("vehicles.h5")
 LABELS = np.dtype([("azimuth", "f4"), ("elevation", "f4"), ("cad", "i4"), ("view", "i4")])
 # Degrees a bin of azimuth, elevation and tilt. Elevation's circle is wider than its range, to keep the poles apart.
-BIN_WIDTHS = (1.0, 0.75, 1.0)
+BIN_WIDTHS: tuple[float, ...] = (1.0, 0.75, 1.0)
 # A larger array is memory-mapped. A smaller one is read, and so outlasts whatever happens to its file.
 LARGEST_READ = 512_000_000
 CHECKED_ROWS = 256
@@ -58,6 +58,10 @@ class Description:
     def categories(self) -> list[str]:
         """In the order of the bank's rows."""
         return list(dict.fromkeys(cad.category for cad in self.cads))
+
+    def head_of(self, category: str) -> int:
+        """The first head answers for a category that has none."""
+        return self.heads.index(category) if category in self.heads else 0
 
 
 class Model:

@@ -13,12 +13,12 @@ def load_backbone(recipe: Recipe) -> Backbone:
     if recipe.weights and not recipe.weights.is_file():
         raise SvpError(f"{recipe.weights}: no such file")
     try:
-        return NAMED.get(recipe.backbone.lower(), timm_model.load)(recipe)
+        return NAMED.get(recipe.network, timm_model.load)(recipe)
     except SvpError:
         raise
     except Exception as error:  # downloads, unpicklers and key checks each have their own kinds
         if recipe.weights:
-            raise SvpError(f"{recipe.weights}: not a file of {recipe.backbone} weights: {cause_of(error)}") from error
+            raise SvpError(f"{recipe.weights}: not a file of {recipe.network} weights: {cause_of(error)}") from error
         raise SvpError(
-            f"the weights of {recipe.backbone} cannot be downloaded ({cause_of(error)}); use --weights FILE"
+            f"the weights of {recipe.network} cannot be downloaded ({cause_of(error)}); use --weights FILE"
         ) from error

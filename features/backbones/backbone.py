@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
+from features.cache import digest
 from features.recipe import Recipe
 from predict.exporting import IMAGENET_MEAN, IMAGENET_STD
 from viewpoint.errors import SvpError
@@ -29,7 +30,7 @@ class Backbone(nn.Module):
         super().__init__()
         self.layer = (recipe.layer or next(iter(layers))).lower()
         if self.layer not in layers:
-            raise SvpError(f"{recipe.backbone} has no layer '{recipe.layer}'; choose from {', '.join(layers)}")
+            raise SvpError(f"{recipe.network} has no layer '{recipe.layer}'; choose from {', '.join(layers)}")
         self.layers = list(layers)[: list(layers).index(self.layer) + 1]
         self.network = nn.Sequential(*(layers[name] for name in self.layers))
         self.dimensions = dimensions if recipe.dimensions is None else recipe.dimensions
@@ -41,6 +42,9 @@ class Backbone(nn.Module):
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
         """(N, size, size, 3) uint8 to (N, F)."""
         return nn.functional.normalize(self.feature_map(crops).flatten(1).float())
+
+    def digest(self) -> str:
+        return digest("".join(digest(tensor.numpy().tobytes()) for tensor in self.state_dict().values()))
 
     def feature_map(self, crops: torch.Tensor) -> torch.Tensor:
         return self.network(self.standardised(crops))

@@ -1,11 +1,10 @@
-"""The default. DINOv2's last feature map mistakes a car's front for its rear far less than pool5 does."""
+"""DINOv2's last feature map mistakes a car's front for its rear far less than pool5 does."""
 
 import timm
 import torch
 from torch import nn
 
 from features.backbones.backbone import Backbone
-from features.backbones.fused import FusedBlock
 from features.backbones.timm_model import DIMENSIONS, LARGEST_GRID, LastFeatureMap, pretrained
 from features.recipe import Recipe
 
@@ -15,18 +14,18 @@ SLIM, SLIM_SIZE, SLIM_WIDTH = "dinov2-slim", 98, 1024
 
 
 class Dinov2(LastFeatureMap):
-    # On a flat backdrop, the inputs of the first block's hidden layer have outliers that cause most of int8's error.
-    float_fc1 = True
+    # On a flat backdrop, the inputs of the first block's MLP have outliers that would cause most of int8's error.
+    float_layers: tuple[str, ...] = ("0.mlp.fc1", "0.mlp.fc2")
 
-    def fuse(self) -> None:
-        first, *others = self.net.blocks
-        self.net.blocks = nn.Sequential(FusedBlock(first, self.float_fc1), *map(FusedBlock, others))
+    def int8_layers(self) -> list[nn.Module]:
+        parts = self.net.blocks.named_modules()
+        return [part for name, part in parts if isinstance(part, nn.Linear) and name not in self.float_layers]
 
 
 class SlimDinov2(Dinov2):
-    """Its map is enlarged to its teacher's, so that it can take over the teacher's tops."""
+    """Its map is enlarged to its teacher's, so that it can take over the teacher's heads."""
 
-    float_fc1 = False
+    float_layers = ()
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         return nn.functional.interpolate(super().forward(pictures), LARGEST_GRID, mode="bilinear")

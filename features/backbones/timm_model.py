@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from features.backbones.backbone import Backbone
-from features.recipe import Recipe
+from features.recipe import BACKBONES, Recipe
 from viewpoint.errors import SvpError
 
 LARGEST_GRID = 8
@@ -27,7 +27,8 @@ class LastFeatureMap(nn.Module):
             grid = grid[:, -side * side :].unflatten(1, (side, side))
         if grid.shape[1] == grid.shape[2]:  # channels last
             grid = grid.permute(0, 3, 1, 2)
-        return nn.functional.avg_pool2d(grid, math.ceil(grid.shape[2] / LARGEST_GRID), ceil_mode=True)
+        stride = math.ceil(grid.shape[2] / LARGEST_GRID)
+        return nn.functional.avg_pool2d(grid, stride, ceil_mode=True) if stride > 1 else grid
 
 
 def pretrained(name: str, recipe: Recipe, **options: Any) -> Any:
@@ -36,9 +37,9 @@ def pretrained(name: str, recipe: Recipe, **options: Any) -> Any:
 
 
 def load(recipe: Recipe) -> Backbone:
-    name = recipe.backbone.lower().removeprefix("timm/")
+    name = recipe.network.removeprefix("timm/")
     if not timm.is_model(name):
-        raise SvpError(f"no backbone is named '{recipe.backbone}': choose dinov2, alexnet, vgg16, hog or a timm model")
+        raise SvpError(f"no backbone is named '{recipe.backbone}': choose {BACKBONES}")
     net = pretrained(name, recipe)
     config = net.pretrained_cfg
     layers: dict[str, nn.Module] = {"last": LastFeatureMap(net)}

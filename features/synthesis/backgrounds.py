@@ -1,4 +1,4 @@
-"""What lies behind and under an object: a photo, a made-up street, or a studio."""
+"""What lies behind and under an object: a photo, a synthetic street, or a studio."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -13,6 +13,7 @@ from viewpoint.geometry.angles import Floats, angle_error
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Pixels
 from viewpoint.geometry.keypoints import mirrored_name
+from viewpoint.geometry.objects import ObjectSpec
 
 # Views are compared with a bounded draw from the catalogue, so that a choice costs the same at any size.
 CANDIDATES = 400
@@ -23,6 +24,7 @@ class View:
     """A render that can be mirrored and moved, with all that is known about it."""
 
     cad: str
+    spec: ObjectSpec
     azimuth: float
     elevation: float
     pixels: Pixels  # (H, W, 4), over black, with the mask last
@@ -54,47 +56,44 @@ class Catalogue:
     def __init__(self, shards: Sequence[Shard], keypoint_names: Sequence[str] = ()) -> None:
         self.shards, self.keypoint_names = list(shards), list(keypoint_names)
         self._starts = np.cumsum([0] + [shard.header.view_count for shard in shards])
-        self.viewpoints, self.boxes = (
-            np.concatenate([s.read(name) for s in shards]) for name in ("viewpoints", "boxes")
-        )
+        self.viewpoints = np.concatenate([shard.read("viewpoints") for shard in shards])
         self._projections = np.concatenate([_from_unit_cube(shard) for shard in shards])
-        self.keypoints = np.concatenate([self._keypoints(shard) for shard in shards])
+        self._keypoints = np.concatenate([keypoint_table(shard, self.keypoint_names) for shard in shards])
         self._twins = [_index(self.keypoint_names, mirrored_name(name)) for name in self.keypoint_names]
 
     def __len__(self) -> int:
         return len(self.viewpoints)
 
-    def place(self, index: int) -> tuple[Shard, int]:
-        """The shard that holds a view, and its row there."""
-        number = int(np.searchsorted(self._starts, index, "right")) - 1
-        return self.shards[number], int(index - self._starts[number])
-
     def view(self, index: int, mirrored: bool = False) -> View:
-        shard, row = self.place(index)
+        """`mirrored` has no effect on an object that is not symmetric."""
+        number = np.searchsorted(self._starts, index, "right") - 1
+        shard, row = self.shards[number], int(index - self._starts[number])
         [(image, mask)] = shard.layers([row])
         pixels = cv2.merge([*([image] * 3 if image.ndim == 2 else cv2.split(image)), mask])
         azimuth, elevation = self.viewpoints[index].tolist()
-        box, projection, keypoints = Box(*self.boxes[index].tolist()), self._projections[index], self.keypoints[index]
-        if mirrored:
+        box, projection, keypoints = Box(*shard.boxes[row].tolist()), self._projections[index], self._keypoints[index]
+        if mirrored and shard.spec.mirror_symmetric:
             width = mask.shape[1]
             pixels, azimuth = cv2.flip(pixels, 1), -azimuth % 360
             box = Box(width - box.x2, box.y1, width - box.x1, box.y2)
             projection = np.array([[-1, 0, width], [0, 1, 0], [0, 0, 1]]) @ projection
             keypoints = np.vstack([keypoints, np.full(3, np.nan)])[self._twins] * (-1, 1, 1) + (width, 0, 0)
-        return View(shard.header.cad, azimuth, elevation, pixels, box, projection, keypoints)
+        return View(shard.header.cad, shard.spec, azimuth, elevation, pixels, box, projection, keypoints)
 
     def view_near(self, azimuth: float, elevation: float, rng: np.random.Generator) -> View:
         indices = rng.integers(len(self), size=CANDIDATES)
         azimuths, elevations = self.viewpoints[indices].T
         return self.view(indices[np.argmin(angle_error(azimuths, azimuth) + 2 * np.abs(elevations - elevation))])
 
-    def _keypoints(self, shard: Shard) -> Floats:
-        table = np.full((shard.header.view_count, len(self.keypoint_names), 3), np.nan, np.float32)
-        if self.keypoint_names and (own := shard.keypoints()):
-            for column, name in enumerate(own.names):
-                if name in self.keypoint_names:
-                    table[:, self.keypoint_names.index(name)] = np.c_[own.pixels[:, column], own.visible[:, column]]
-        return table
+
+def keypoint_table(shard: Shard, names: list[str]) -> Floats:
+    """(N, K, 3), as in `View`."""
+    table = np.full((shard.header.view_count, len(names), 3), np.nan, np.float32)
+    if names and (stored := shard.keypoints()):
+        for column, name in enumerate(stored.names):
+            if name in names:
+                table[:, names.index(name)] = np.c_[stored.pixels[:, column], stored.visible[:, column]]
+    return table
 
 
 def _index(names: list[str], name: str) -> int:

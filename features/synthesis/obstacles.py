@@ -15,8 +15,8 @@ def obstacle(size: Size, box: Box, rng: np.random.Generator) -> tuple[Floats, Fl
     x, top = round(rng.uniform(box.x1, box.x2)), round(box.y2 - box.height * rng.uniform(0.2, 0.6))
     match rng.choice(["pole", "pole", "fence", "wall", "bush", "bush", "sign", "figure"]):
         case "pole":
-            for place in rng.uniform(box.x1, box.x2, rng.integers(1, 3)).round().astype(int).tolist():
-                cv2.line(mask, (place, 0), (place + round(rng.normal(0, 3)), size[1]), 1, _share(box, 0.03, 0.25, rng))
+            for foot in rng.uniform(box.x1, box.x2, rng.integers(1, 3)).round().astype(int).tolist():
+                cv2.line(mask, (foot, 0), (foot + round(rng.normal(0, 3)), size[1]), 1, _share(box, 0.03, 0.25, rng))
         case "fence":
             thickness, top = _share(box, 0.01, 0.035, rng), top if rng.random() < 0.5 else 0
             mask[max(top, 0) :, np.arange(size[0]) % (thickness * rng.integers(4, 12)) < thickness] = 1

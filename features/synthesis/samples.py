@@ -12,14 +12,14 @@ from PIL import Image
 from features.synthesis.catalogue import Catalogue
 from features.synthesis.framing import close_up_box, object_box, rolled, sample_tilt
 from features.synthesis.optics import photograph
-from features.synthesis.scene import Scene, Stagehand
+from features.synthesis.scene import Compositor, Scene
 from viewpoint.formats.photo import read_photo
 from viewpoint.formats.records import Annotation
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Crop, Pixels
 
-# The object is staged this much larger than the crop, so that the crop's own resampling sets its sharpness.
+# The object is drawn this much larger than the crop, so that the crop's own resampling sets its sharpness.
 OVERSIZE = 1.35
 LARGEST_OBJECT = 256
 LOW_RESOLUTION_SHARE, FEWEST_PIXELS = 0.45, 21
@@ -47,7 +47,7 @@ class Mix:
 
     empty: float = 0.04
     close_ups: float = 0.04
-    overturned: float = 0.025  # these count as no object, which lets a model tell which way up a CAD file is
+    overturned: float = 0.025  # upright ones count as no object, which lets a model tell which way up a CAD file is
     occluded: float = 0.42
     backgrounds: bool = True
     tilted: bool = True
@@ -57,45 +57,46 @@ class Mix:
 class Synthesiser:
     def __init__(self, catalogue: Catalogue, crop: Crop, photos: Sequence[Path], mix: Mix) -> None:
         self.catalogue, self._crop, self._mix = catalogue, crop, mix
-        self._stagehand = Stagehand(catalogue, photos, mix.backgrounds)
+        self._compositor = Compositor(catalogue, photos, mix.backgrounds)
         self._side = min(crop.size * OVERSIZE, LARGEST_OBJECT)
 
     def sample(self, rng: np.random.Generator) -> Sample:
         kind, mix = rng.random(), self._mix
         if kind < mix.empty:
             size = round(self._side), round(self._side / np.exp(rng.normal(0.4, 0.35)))
-            return self._unlabelled(self._stagehand.empty(size, rng), Box(0, 0, *size).grown(0.9), "", rng)
+            return self._unlabelled(self._compositor.empty(size, rng), Box(0, 0, *size).grown(0.9), "", rng)
         drawn = rng.integers(len(self.catalogue), size=mix.steepest_of)
         view = self.catalogue.view(drawn[self.catalogue.viewpoints[drawn, 1].argmax()], mirrored=rng.random() < 0.5)
         if kind < mix.empty + mix.close_ups:
-            scene = self._stagehand.stage(view, LARGEST_OBJECT, False, rng)
+            scene = self._compositor.compose(view, LARGEST_OBJECT, False, rng)
             return self._unlabelled(scene.picture, close_up_box(scene, rng), view.cad, rng)
-        if kind < mix.empty + mix.close_ups + mix.overturned and view.elevation < STEEP:
-            scene, _ = rolled(self._stagehand.stage(view, self._side, False, rng), rng.choice([90, 180, 180, 270]), rng)
+        if kind < mix.empty + mix.close_ups + mix.overturned and view.spec.upright and view.elevation < STEEP:
+            scene = self._compositor.compose(view, self._side, False, rng)
+            scene, _ = rolled(scene, rng.choice([90, 180, 180, 270]), rng)
             return self._unlabelled(scene.picture, scene.view.box, view.cad, rng)
         occluded, tilt = kind > 1 - mix.occluded, sample_tilt(rng) * mix.tilted
-        tilt *= 0.2 if occluded and rng.random() < 0.7 else 1  # streets are mostly filmed by level cameras
+        tilt *= 0.2 if occluded and view.spec.on_road and rng.random() < 0.7 else 1  # street cameras are mostly level
         scale = 1.0
         if rng.random() < LOW_RESOLUTION_SHARE + (0.2 if occluded else -0.15):
             across = self._side * min(view.box.width, view.box.height) / max(view.box.width, view.box.height)
             scale = min(max(FEWEST_PIXELS / across, 0.2), 1) ** rng.uniform(0.3, 1)
-        staged = min(1.7 * scale, 1)  # a small photo needs no large scene
-        scene, edited = rolled(self._stagehand.stage(view, self._side * staged, occluded, rng), tilt, rng)
+        drawn_scale = min(1.7 * scale, 1)  # a small photo needs no large scene
+        scene, edited = rolled(self._compositor.compose(view, self._side * drawn_scale, occluded, rng), tilt, rng)
         box, bare = (edited, True) if edited else object_box(scene, rng)
         box = _within(box, scene.picture)
-        crop = self._shoot(scene.picture, box, bare, scale / staged, rng)
+        crop = self._shoot(scene.picture, box, bare, scale / drawn_scale, rng)
         angles = np.array([view.azimuth, view.elevation, tilt])
         return Sample(crop, _aspect(box, rng), True, angles, *self._marks(scene, box), view.cad)
 
     def from_photo(self, label: Annotation, rng: np.random.Generator) -> Sample:
-        """A labelled real photo, mirrored, reframed and exposed anew."""
+        """A labelled real photo, reframed, exposed anew and perhaps mirrored."""
         photo = read_photo(label.source.path)
         box = photo.checked_box(label.detection.box)
         box = Box(*(box + rng.normal(0, 0.03, 4) * ([box.width, box.height] * 2)))
         crop = photograph(self._crop(photo.picture, box) * np.float32(1 / 255), 1, rng)
         angles = np.array(label.viewpoint, float)
-        if rng.random() < 0.5:
-            crop, angles[0] = crop[:, ::-1].copy(), -angles[0] % 360
+        if rng.random() < 0.5 and all(shard.spec.mirror_symmetric for shard in self.catalogue.shards):
+            crop, angles = crop[:, ::-1].copy(), np.array([-angles[0] % 360, angles[1], -angles[2]])
         mask = np.full((MASK_SIZE, MASK_SIZE), np.nan, np.float32)
         return Sample(crop, box.width / box.height, True, angles, mask, self._no_keypoints(), "")
 
@@ -123,9 +124,9 @@ class Synthesiser:
         mask = cv2.warpAffine(
             scene.shown, np.c_[np.diag(scale), (0.5 - np.array(window[:2])) * scale - 0.5], (MASK_SIZE,) * 2
         )
-        places = np.nan_to_num(keypoints[:, :2])
-        inside = ((places >= box[:2]) & (places < box[2:])).all(axis=1)
-        x, y = (places * inside[:, None]).astype(int).T
+        points = np.nan_to_num(keypoints[:, :2])
+        inside = ((points >= box[:2]) & (points < box[2:])).all(axis=1)
+        x, y = (points * inside[:, None]).astype(int).T
         keypoints[:, 2] *= inside & (scene.cover[y, x, 0] < 0.5)
         keypoints[:, :2] = (keypoints[:, :2] - window[:2]) / (window.width, window.height)
         return mask, keypoints

@@ -1,4 +1,4 @@
-"""An object in a scene: on a road, with its shadow, among others of its kind, and behind obstacles."""
+"""An object in a scene: perhaps on a road, with its shadow, among others of its kind, and behind obstacles."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,19 +32,19 @@ class Scene:
 
 
 @dataclass(frozen=True)
-class Stagehand:
+class Compositor:
     catalogue: Catalogue
     photos: Sequence[Path]
     backgrounds: bool = True
 
-    def stage(self, view: View, longest_side: float, occluded: bool, rng: np.random.Generator) -> Scene:
+    def compose(self, view: View, longest_side: float, occluded: bool, rng: np.random.Generator) -> Scene:
         """`longest_side` is the object's, in pixels."""
         frame, scale = view.box.grown(1 + 2 * MARGIN), longest_side / max(view.box.width, view.box.height)
         size = max(round(frame.width * scale), 16), max(round(frame.height * scale), 16)
         view = view.moved(scale, np.array(frame[:2]) * -scale, size)
         picture = self.empty(size, rng)
         if self.backgrounds:
-            picture = with_road(picture, view, rng) if rng.random() < 0.6 else picture
+            picture = with_road(picture, view, rng) if rng.random() < 0.6 and view.spec.on_road else picture
             for _ in range(rng.choice([0, 1, 2], p=[0.45, 0.35, 0.2] if occluded else [0.75, 0.17, 0.08])):
                 picture = self._paste(picture, self._neighbour(view, rng.uniform(0.55, 0.95), rng), rng)
         scene = Scene(self._paste(picture, view, rng), view, np.zeros((*size[::-1], 1), np.float32))

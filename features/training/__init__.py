@@ -1,1 +1,1 @@
-"""Render for CNN: fine-tune a backbone on synthesised photos, and save it as an ordinary model."""
+"""Render for CNN: fine-tune a backbone on synthetic images, and save it as an ordinary model."""

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from features.__main__ import DeviceOption, ModelArgument, WeightsOption
+from features.__main__ import CategoryOption, DeviceOption, ModelArgument, WeightsOption
 from features.training.settings import DEFAULT_MINUTES, Ingredient, TrainingSettings
-from predict.model import DEFAULT_MODEL, SHIPPED_MODEL
+from predict.model import DEFAULT_MODEL
 from viewpoint.running.terminal import log, run_command
 
 app = typer.Typer(add_completion=False)
@@ -24,7 +24,7 @@ def train(
     slim: Annotated[bool, typer.Option("--slim", help="Distil the --from model into a faster one.")] = False,
     minutes: Annotated[float | None, typer.Option(help="The time budget.", show_default=f"{DEFAULT_MINUTES:g}")] = None,
     samples: Annotated[int | None, typer.Option(help="A budget of samples, as well or instead.")] = None,
-    category: Annotated[list[str] | None, typer.Option(help="A CAD subfolder that is a class. Repeat it.")] = None,
+    category: CategoryOption = None,
     hold_out: Annotated[list[str] | None, typer.Option(help="CAD names to validate on, as a pattern.")] = None,
     bank: Annotated[list[str] | None, typer.Option(help="CAD names that the bank may hold, as a pattern.")] = None,
     backgrounds: Annotated[Path | None, typer.Option(help="A folder of photos without the object.")] = None,
@@ -38,10 +38,10 @@ def train(
         backbone,
         weights,
         size,
-        SHIPPED_MODEL if start == Path("shipped") else start,
+        start,
         minutes,
         samples,
-        tuple(name.strip("/") for name in category or ()),
+        tuple(category or ()),
         tuple(hold_out or ()),
         tuple(bank or ()),
         backgrounds,

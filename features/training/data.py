@@ -1,5 +1,6 @@
 """The endless, seeded stream of training samples."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,6 @@ import numpy as np
 from torch.utils.data import Dataset
 
 from features.synthesis.samples import Sample, Synthesiser
-from features.training.settings import TrainingSettings
 from predict.inputs.sources import find_photos
 from predict.jobs.outcomes import Request
 from viewpoint.errors import SvpError
@@ -38,6 +38,9 @@ class Stream(Dataset):
             return synthesiser.from_photo(real[rng.integers(len(real))], rng), category
         return synthesiser.sample(rng), category
 
+    def first(self, count: int) -> list[Sample]:
+        return [self[index][0] for index in range(count)]
+
 
 def start_worker(number: int) -> None:
     cv2.setNumThreads(0)
@@ -47,20 +50,14 @@ def background_photos(folder: Path | None) -> list[Path]:
     return [photo.source.path for photo in _readable(list(find_photos([folder])))] if folder else []
 
 
-def real_photos(settings: TrainingSettings) -> dict[int, list[Annotation]]:
-    if not settings.photos:
-        return {}
-    labels, names = _readable(read_labels(settings.photos)), settings.categories
-    if len(names) < 2:
-        return {0: labels}
-    if strays := [label for label in labels if label.detection.category not in map(str.lower, names)]:
-        raise SvpError(
-            f"{strays[0].source.place}: the category '{strays[0].detection.category}' is not one of {', '.join(names)}"
-        )
-    return {
-        number: [label for label in labels if label.detection.category == name.lower()]
-        for number, name in enumerate(names)
-    }
+def real_photos(path: Path | None, categories: Sequence[str]) -> dict[int, list[Annotation]]:
+    """By the number of their category. If there is only one, all are taken to be of it."""
+    numbers, photos = {name.lower(): number for number, name in enumerate(categories)}, defaultdict(list)
+    for label in _readable(read_labels(path)) if path else []:
+        if (name := label.detection.category) not in numbers and len(numbers) > 1:
+            raise SvpError(f"{label.source.place}: the category '{name}' is not one of {', '.join(categories)}")
+        photos[numbers.get(name, 0)].append(label)
+    return photos
 
 
 def _readable(photos: Sequence[Photo | Failure]) -> list[Photo]:

@@ -13,11 +13,11 @@ from torch.utils.data import DataLoader
 from features.device import Device, in_parts
 from features.synthesis.samples import Sample
 from features.training.data import Stream, start_worker
+from features.training.distillation import distillation_loss
 from features.training.loss import total_loss
 from features.training.network import Network
 from features.training.replay import Batch, replayed
 from features.training.settings import Ingredient, TrainingSettings
-from features.training.slimming import imitation_loss
 from viewpoint.errors import SvpError
 from viewpoint.running.atomic import atomic_path
 from viewpoint.running.parallel import core_count
@@ -25,15 +25,15 @@ from viewpoint.running.terminal import log, progress_bar
 
 BATCH_SIZES = {"cpu": 24, "cuda": 384}
 # Peak learning rates for a batch of 24. The backbone's is that of its last layers, and falls towards its first.
-TOP_RATE, BACKBONE_RATE, LOWEST_SHARE_OF_RATE = 1e-3, 4e-5, 0.5
+HEAD_RATE, BACKBONE_RATE, LOWEST_SHARE_OF_RATE = 1e-3, 4e-5, 0.5
 # A longer run than this many samples takes smaller steps: a backbone that moves far forgets real photos.
 SHORT_RUN = 8000
 # The first layers stay as they are: they cost a third as much, and they know real photos better than renders teach.
 TRAINED_SHARE = 0.5
-# A student has its teacher to hold it to real photos, so all of it learns, at these rates: the tops, the backbone.
+# A student has its teacher to hold it to real photos, so all of it learns, at these rates: the heads, the backbone.
 STUDENT_RATES = 1e-4, 2e-5
-# Shares of the budget. New tops learn alone first, so that their first mistakes do not damage the backbone.
-TOPS_ALONE, WARM_UP = 0.025, 0.05
+# Shares of the budget. New heads learn alone first, so that their first mistakes do not damage the backbone.
+HEADS_ALONE, WARM_UP = 0.025, 0.05
 CHECKPOINT_SECONDS, VALIDATION_SECONDS = 60, 300
 STEPS = 1000  # of the progress bar
 
@@ -53,12 +53,12 @@ class Trainer:
         self._batch_size = BATCH_SIZES[self.device.target.type]
         layers = list(self.network.to(self.device.target).backbone.parameters())
         self._upper = layers if self.teacher else layers[round(len(layers) * (1 - TRAINED_SHARE)) :]
-        top_rate, backbone_rate = STUDENT_RATES if self.teacher else (TOP_RATE, BACKBONE_RATE)
+        head_rate, backbone_rate = STUDENT_RATES if self.teacher else (HEAD_RATE, BACKBONE_RATE)
         if self.teacher:
             self.teacher.to(self.device.target)
         shares = torch.linspace(LOWEST_SHARE_OF_RATE, 1, len(self._upper)).tolist()
-        groups: list[dict[str, Any]] = [{"params": list(self.network.tops.parameters()), "peak": top_rate}]
-        groups += [{"params": [own], "peak": backbone_rate * s} for own, s in zip(self._upper, shares, strict=True)]
+        groups: list[dict[str, Any]] = [{"params": list(self.network.heads.parameters()), "peak": head_rate}]
+        groups += [{"params": [p], "peak": backbone_rate * s} for p, s in zip(self._upper, shares, strict=True)]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
         self._scaler = torch.amp.GradScaler(self.device.target.type, enabled=self.device.precision == torch.float16)
         if self.checkpoint.exists():
@@ -81,14 +81,14 @@ class Trainer:
             worker_init_fn=start_worker,
         )
         saved = validated = self.seconds
+        shown, origin = 0, time.monotonic() - self.seconds
         batches = replayed(_plain_errors(loader), self.device.target) if on_gpu else _plain_errors(loader)
         with progress_bar("Training", STEPS) as advance, closing(batches):
-            advance(shown := int(STEPS * self.progress))
-            origin = time.monotonic() - self.seconds
             for batch, categories in batches:
                 self.step(batch, categories)
                 self.seconds = time.monotonic() - origin
-                advance(-shown + (shown := int(STEPS * self.progress)))
+                advance(int(STEPS * self.progress) - shown)
+                shown = int(STEPS * self.progress)
                 if self.progress == 1:
                     break
                 if self.seconds > saved + CHECKPOINT_SECONDS:
@@ -100,7 +100,6 @@ class Trainer:
 
     def step(self, batch: Sample, categories: torch.Tensor) -> None:
         self._schedule()
-
         columns: list[Any] = list(batch)
 
         def learn(parts: list[slice]) -> None:
@@ -120,23 +119,21 @@ class Trainer:
         crops, aspects = torch.as_tensor(batch.crop), torch.as_tensor(batch.aspect).float()
         with self.device.mixed_precision():
             outputs = self.network.answer(grid := self.network.grid(crops), aspects)
-            imitation = imitation_loss(self.teacher, crops, aspects, grid, outputs["angles"]) if self.teacher else 0
+            taught = distillation_loss(self.teacher, crops, aspects, grid, outputs["angles"]) if self.teacher else 0
         rows = torch.arange(len(categories), device=categories.device)
-        own = {name: values[rows, categories] for name, values in outputs.items()}
-        return total_loss(own, batch, Ingredient.SOFT_LOSS not in self.settings.without) + imitation
+        outputs = {name: values[rows, categories] for name, values in outputs.items()}
+        soft = Ingredient.SOFT_LOSS not in self.settings.without
+        return total_loss(outputs, batch, self.network.bin_widths, soft) + taught
 
     def _schedule(self) -> None:
         decay = (1 - self.progress) * (self._batch_size / BATCH_SIZES["cpu"]) ** 0.5
-        thaw = min(max(self.progress - TOPS_ALONE, 0) / WARM_UP, 1)
+        thaw = min(max(self.progress - HEADS_ALONE, 0) / WARM_UP, 1)
         # A trained network needs only a nudge.
         gentleness = (0.4 if self.settings.start else 1) * min(SHORT_RUN * self.progress / (self.samples + 1), 1) ** 0.3
-        for number, group in enumerate(self._optimiser.param_groups):
-            ramp = (
-                thaw * (1 if self.teacher else gentleness)
-                if number
-                else min((self.samples / self._batch_size + 1) / 10, 1)
-            )
-            group["lr"] = group["peak"] * decay * ramp
+        heads, *layers = self._optimiser.param_groups
+        heads["lr"] = heads["peak"] * decay * min((self.samples / self._batch_size + 1) / 10, 1)
+        for group in layers:
+            group["lr"] = group["peak"] * decay * thaw * (1 if self.teacher else gentleness)
         for layer in self._upper:
             layer.requires_grad_(thaw > 0)
 

@@ -1,4 +1,6 @@
-"""The trained encoder: a backbone with a top for each class of object."""
+"""The trained encoder: a backbone with a head for each class of object."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import nn
@@ -6,7 +8,7 @@ from torch.nn import functional
 
 from features.backbones import Backbone
 from features.backbones.timm_model import LARGEST_GRID
-from features.training.top import Top
+from features.training.head import Head
 from viewpoint.errors import SvpError
 
 # Crops are brightened or darkened towards this mean, so that dark streets look as the backbone expects.
@@ -14,20 +16,22 @@ MID_TONE, GAMMA_LIMITS = 0.42, (0.5, 1.2)
 
 
 class Network(nn.Module):
-    def __init__(self, backbone: Backbone, categories: int, keypoints: int) -> None:
+    def __init__(self, backbone: Backbone, categories: int, keypoints: int, bin_widths: Sequence[float]) -> None:
         super().__init__()
-        self.backbone = backbone
+        self.backbone, self.bin_widths = backbone, tuple(bin_widths)
         grid = self.grid(torch.zeros(1, backbone.size, backbone.size, 3, dtype=torch.uint8))
-        self.tops = nn.ModuleList(Top(grid.shape[1], grid.shape[2], keypoints) for _ in range(categories))
+        self.heads = nn.ModuleList(Head(grid.shape[1], grid.shape[2], keypoints) for _ in range(categories))
         self.eval()  # for good: small batches would ruin the statistics of batch normalisation
 
     def forward(self, crops: torch.Tensor, aspects: torch.Tensor) -> dict[str, torch.Tensor]:
-        return self.answer(self.grid(crops), aspects)
+        outputs = self.answer(self.grid(crops), aspects)
+        del outputs["patch_logits"]  # they serve only the loss
+        return outputs
 
     def answer(self, grid: torch.Tensor, aspects: torch.Tensor) -> dict[str, torch.Tensor]:
         """Each output is (N, categories, ...)."""
-        answers = [top(grid, aspects) for top in self.tops]
-        return {name: torch.stack([own[name].float() for own in answers], 1) for name in answers[0]}
+        answers = [head(grid, aspects) for head in self.heads]
+        return {name: torch.stack([answer[name].float() for answer in answers], 1) for name in answers[0]}
 
     def grid(self, crops: torch.Tensor) -> torch.Tensor:
         if crops.shape[1] != self.backbone.size:  # they were made for its teacher

@@ -60,7 +60,7 @@ def _empty_store(columns: list[torch.Tensor], target: torch.device) -> list[torc
 
 
 def _varied(batch: Sample) -> Sample:
-    crops, mask, keypoints = (torch.as_tensor(own) for own in (batch.crop, batch.mask, batch.keypoints))
+    crops, mask, keypoints = (torch.as_tensor(column) for column in (batch.crop, batch.mask, batch.keypoints))
     side, shift = crops.shape[1], torch.randint(-LARGEST_SHIFT, LARGEST_SHIFT + 1, (2,)).tolist()
     planes = _shifted(crops.permute(0, 3, 1, 2).float(), *shift)
     saturation, gain, veil = torch.randn(3, len(crops), 1, 1, 1, device=crops.device)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from predict.model import find_model
 from viewpoint.errors import SvpError
 
 SIZE_LIMITS = (64, 448)
@@ -21,13 +22,13 @@ class Ingredient(StrEnum):
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    backbone: str = "dinov2"
+    backbone: str = "dinov2"  # as is auto. shipped is the same as starting from the shipped model
     weights: Path | None = None  # a local file instead of a download
     size: int = 112  # of the crop, in pixels
     start: Path | None = None  # a model file to carry on from; it decides the backbone and, if trained, the size
     minutes: float | None = None  # training ends at whichever of these two budgets comes first
     samples: int | None = None
-    categories: tuple[str, ...] = ()  # subfolders of the CAD folder, each a class with its own top
+    categories: tuple[str, ...] = ()  # subfolders of the CAD folder, each a class with a head
     hold_out: tuple[str, ...] = ()  # patterns of CAD names to validate on; by default one model in eight
     bank: tuple[str, ...] = ()  # patterns of the CAD names that the bank may hold; by default all that are trained on
     backgrounds: Path | None = None  # a folder of photos that do not show the object
@@ -37,6 +38,9 @@ class TrainingSettings:
     slim: bool = False  # distil the `start` model into a smaller, faster one
 
     def __post_init__(self) -> None:
+        if self.backbone.lower() == "shipped":
+            vars(self).update(start=self.start or "shipped")
+        vars(self).update(start=self.start and find_model(self.start))
         vars(self).update({name: Path(path) for name in PATHS if (path := getattr(self, name))})
         if self.minutes is None and self.samples is None:
             vars(self).update(minutes=DEFAULT_MINUTES)

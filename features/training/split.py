@@ -1,10 +1,11 @@
-"""Which CAD models belong to which class, and which of them are kept back for validation."""
+"""Which CAD models of each class are kept back for validation."""
 
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from features.categories import by_category
 from features.training.settings import TrainingSettings
 from render.shard import Shard
 from viewpoint.errors import SvpError
@@ -26,19 +27,17 @@ def split_shards(shards: Sequence[Shard], settings: TrainingSettings) -> list[Sp
     for pattern in (*settings.hold_out, *settings.bank):
         if not _matching(names, [pattern]):
             raise SvpError(f"no rendered CAD model matches '{pattern}'; their names are like '{names[0]}'")
-    return [_split(shards, names, category, settings) for category in dict.fromkeys(settings.categories or [""])]
+    return [_split(name, members, settings) for name, members in by_category(shards, settings.categories).items()]
 
 
-def _split(shards: Sequence[Shard], names: list[str], category: str, settings: TrainingSettings) -> Split:
-    own = [name for name in names if not category or name.lower().startswith(category.lower() + "/")]
-    if not own:
-        raise SvpError(f"--category {category}: none of the rendered CAD models is in a subfolder of that name")
-    shuffled = sorted(own, key=lambda name: zlib.crc32(name.encode(errors="replace")))
-    held_out = _matching(own, settings.hold_out) or set(shuffled[1::MODELS_TO_ONE_HELD_OUT])
-    if not (training := set(own) - held_out):
+def _split(category: str, shards: Sequence[Shard], settings: TrainingSettings) -> Split:
+    names = sorted({shard.header.cad for shard in shards}, key=lambda name: zlib.crc32(name.encode(errors="replace")))
+    held_out = _matching(names, settings.hold_out) or set(names[1::MODELS_TO_ONE_HELD_OUT])
+    if not (training := set(names) - held_out):
         raise SvpError(f"every CAD model of {category or 'the renders'} is held out, which leaves none to train on")
     if not held_out:
-        log.warning("%s is the only CAD model, so validation and confidence come from the model trained on", own[0])
+        log.warning("%s is the only CAD model, so validation and confidence come from the model trained on", names[0])
+    log.info("Training on %d %s, validating on %d", len(training), category or "CAD models", len(held_out or training))
     groups = training, held_out or training, _matching(sorted(training), settings.bank) or training
     return Split(category, *([shard for shard in shards if shard.header.cad in group] for group in groups))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch.utils.data import default_collate
 
 from features.calibration import Trial
 from features.device import Device
@@ -12,13 +13,13 @@ from features.synthesis.samples import Sample
 from features.training.network import Network
 from predict.estimate.head import HeadEstimator
 from predict.estimate.posterior import TOLERANCE
-from predict.model import BIN_WIDTHS
 from viewpoint.geometry.angles import angle_error
+from viewpoint.running.parallel import batched
 
 
 @dataclass(frozen=True)
 class Validation:
-    """On made-up photos as hard as those trained on."""
+    """On synthetic images as hard as those trained on."""
 
     azimuth: float  # the median error, in degrees
     right: float  # the percentage within the tolerance
@@ -41,15 +42,12 @@ class Validation:
         )
 
 
-def validate(network: Network, device: Device, samples: Sequence[Sample], category: int) -> Validation:
-    posteriors = []
-    for start in range(0, len(samples), 32):
-        batch = samples[start : start + 32]
-        crops, aspects = np.stack([own.crop for own in batch]), np.array([own.aspect for own in batch], np.float32)
+def validate(network: Network, device: Device, samples: Sequence[Sample], head: int) -> Validation:
+    estimator, trials = HeadEstimator(network.bin_widths), []
+    for batch in batched(samples, 32):
+        crops, aspects = default_collate([(sample.crop, np.float32(sample.aspect)) for sample in batch])
         with torch.inference_mode(), device.mixed_precision():
-            outputs = network(*(torch.from_numpy(values).to(device.target) for values in (crops, aspects)))
-        angles, presence = (outputs[name][:, category].cpu().numpy() for name in ("angles", "presence"))
-        posteriors += [
-            HeadEstimator(BIN_WIDTHS)({"angles": a, "presence": p}) for a, p in zip(angles, presence, strict=True)
-        ]
-    return Validation.of(list(zip(samples, posteriors, strict=True)))
+            outputs = network(crops.to(device.target), aspects.to(device.target))
+        for row, sample in enumerate(batch):
+            trials.append((sample, estimator({name: outputs[name][row, head].cpu().numpy() for name in outputs})))
+    return Validation.of(trials)

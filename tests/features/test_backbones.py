@@ -1,11 +1,13 @@
 import pickle
 
 import numpy as np
+import onnx
 import pytest
 import torch
 import torchvision
 
 from features.backbones import load_backbone
+from features.backbones.quantised import quantise
 from features.build import build_model
 from features.cuda import crop_renders
 from features.device import Device, in_parts
@@ -13,7 +15,7 @@ from features.export import export_encoder
 from features.recipe import Recipe
 from predict import Predictor, SvpError
 from predict.encoder import Encoder
-from predict.model import Model
+from predict.model import SHIPPED_MODEL, Model
 from viewpoint.geometry.crop import Crop
 
 
@@ -21,17 +23,53 @@ def crops_for(backbone, shards, rows=(1, 8, 22)):
     return np.stack([Crop(backbone.size)(*view) for view in shards[1].pictures(rows)])
 
 
-def least_agreement(onnx, backbone, shards):
-    crops, encoder = crops_for(backbone, shards), Encoder(onnx, False)
-    return (
-        (np.stack([encoder([crop], [1])[0]["embedding"] for crop in crops]) * backbone(torch.from_numpy(crops)).numpy())
-        .sum(axis=1)
-        .min()
-    )
+def least_agreement(encoder, backbone, shards):
+    crops = crops_for(backbone, shards)
+    exported = np.stack([features["embedding"] for features in Encoder(encoder, False)(list(crops), [1] * len(crops))])
+    return (exported * backbone(torch.from_numpy(crops)).numpy()).sum(axis=1).min()
 
 
-def test_the_default_int8_encoder_agrees_with_torch(default_model, shards):
-    assert least_agreement(Model(default_model).onnx, load_backbone(Recipe()), shards) > 0.975
+@pytest.fixture(scope="module")
+def dinov2_model(renders, tmp_path_factory):
+    build_model(renders, path := tmp_path_factory.mktemp("dinov2") / "model.h5", Recipe("dinov2"))
+    return Model(path)
+
+
+def test_dinov2_in_int8_agrees_with_torch(dinov2_model, shards):
+    assert least_agreement(dinov2_model.onnx, load_backbone(Recipe("dinov2")), shards) > 0.99
+    assert dinov2_model.bank.shape == (72, 64)
+
+
+def test_a_crop_s_features_do_not_depend_on_its_batch(dinov2_model, shards, monkeypatch):
+    monkeypatch.setattr("predict.encoder.CPU_BATCH_PIXELS", 10**6)
+    for model in (dinov2_model, Model(SHIPPED_MODEL)):
+        crop, encoder = model.description.crop(*next(shards[0].pictures([2]))), model.encoder()
+        noise = np.random.default_rng(0).integers(256, size=crop.shape, dtype=np.uint8)
+        [alone], [_, together] = encoder([crop], [2]), encoder([noise, crop], [1, 2])
+        np.testing.assert_allclose(together["embedding"], alone["embedding"], atol=1e-5)
+
+
+def test_the_shipped_graph_has_only_operators_that_cuda_runs_too():
+    nodes = onnx.load_from_string(Model(SHIPPED_MODEL).onnx).graph.node
+    assert {node.op_type for node in nodes if node.domain} == {"MultiHeadAttention", "FastGelu"}
+
+
+def test_an_export_that_disagrees_is_refused(shards, monkeypatch):
+    monkeypatch.setattr("features.backbones.quantised.LARGEST_WEIGHT", 1)
+    backbone = load_backbone(Recipe("dinov2", size=56))
+    backbone.network[0].net.blocks = backbone.network[0].net.blocks[:2]
+    with pytest.raises(SvpError, match="disagrees with torch"):
+        export_encoder(backbone, list(crops_for(backbone, shards)), [1] * 3)
+
+
+def test_a_change_of_less_than_a_step_outlasts_quantising():
+    torch.manual_seed(0)
+    whole, scale = quantise(torch.randn(64, 512))
+    stored = (whole * scale).T
+    assert torch.equal(quantise(stored)[0], whole)
+    nudge = 0.1 * torch.randn(512).sign() * (whole.abs().T < 60)  # in steps
+    kept = (quantise(stored + nudge * scale[:, None])[0] - whole).T
+    assert (kept * nudge).sum() / nudge.square().sum() == pytest.approx(1, abs=0.1)
 
 
 def test_the_hog_encoder_agrees_with_torch(hog_model, shards):
@@ -41,7 +79,8 @@ def test_the_hog_encoder_agrees_with_torch(hog_model, shards):
 
 def test_a_timm_model_loads_by_name_and_exports(shards):
     backbone = load_backbone(Recipe("timm/resnet18.a1_in1k"))
-    assert least_agreement(export_encoder(backbone, crops_for(backbone, shards)[0]), backbone, shards) > 0.9999
+    exported = export_encoder(backbone, list(crops_for(backbone, shards, [0, 5])), [1, 1])
+    assert least_agreement(exported, backbone, shards) > 0.9999
 
 
 @pytest.mark.parametrize(("layer", "width"), [("pool5", 25088), ("fc6", 4096), ("FC7", 4096)])
@@ -111,9 +150,9 @@ def test_an_absent_device_is_an_error(device):
 def test_the_gpu_s_crop_is_the_cpu_s(crop, shards, random_shards):
     for shard in (shards[0], random_shards[0]):
         views = list(shard.pictures(range(6)))
-        places = torch.tensor([crop.placement(picture.size, box) for picture, box in views])
-        images, masks = (torch.from_numpy(np.stack(own)) for own in zip(*shard.layers(range(6)), strict=True))
-        gaps = np.abs(crop_renders(images, masks, places, crop).numpy() - np.stack([crop(*view) for view in views]))
+        placements = torch.tensor([crop.placement(picture.size, box) for picture, box in views])
+        images, masks = (torch.from_numpy(np.stack(layer)) for layer in zip(*shard.layers(range(6)), strict=True))
+        gaps = np.abs(crop_renders(images, masks, placements, crop).numpy() - np.stack([crop(*view) for view in views]))
         assert gaps.mean() < 0.4
         assert np.mean(gaps > 2) < 0.003
 

@@ -1,15 +1,24 @@
 import shutil
+import subprocess
+import sys
 
+import h5py
 import numpy as np
 import pytest
+from PIL import Image
 
-from features.build import build_model
+from features.build import BuildReport, build_model
 from features.encoding import PieceEncoder
 from features.recipe import Recipe
 from features.reduction import fit_reduction
-from predict import SvpError
+from features.shipped import is_chosen
+from predict import Predictor, Status, SvpError
 from predict.estimate.search import to_bank_space
-from predict.model import Model
+from predict.model import SHIPPED_MODEL, Model
+from render.job import render_folder
+from render.settings import RenderSettings
+from render.shard import read_shards
+from viewpoint.running.terminal import NOT_INSTALLED
 
 REDUCED = Recipe("hog", dimensions=16)
 
@@ -22,12 +31,67 @@ def target(hog_model, tmp_path):
     return tmp_path / "model.h5"
 
 
-def test_the_default_bank_is_reduced_unit_rows_with_labels(default_model, shards):
+@pytest.fixture(scope="module")
+def other_renders(scenes, tmp_path_factory):
+    """Of something that is no vehicle."""
+    folder = tmp_path_factory.mktemp("others")
+    render_folder(scenes / "markers.blend", folder, RenderSettings(60, (10.0,), orient_with="none")).raise_failures()
+    return folder
+
+
+def test_vehicles_get_the_shipped_encoder_and_a_bank_of_their_renders(default_model, shards, photo):
     model = Model(default_model)
-    assert model.bank.shape == (72, 64)
+    assert (model.onnx, model.description.estimator) == (Model(SHIPPED_MODEL).onnx, "bank")
+    assert model.bank.shape == (72, 32)
     np.testing.assert_allclose(np.linalg.norm(model.bank, axis=1), 1, atol=1e-5)
     assert model.labels[36 + 20].tolist() == (40, 20, 1, 20)
-    assert [cad.name for cad in model.description.cads] == [shard.header.cad for shard in shards]
+    assert [(cad.name, cad.spec) for cad in model.description.cads] == [(s.header.cad, s.spec) for s in shards]
+    predictor = Predictor.load(default_model)
+    view = predictor.predict(photo.rotate(10, expand=True), keypoints=True)
+    assert (view.azimuth, view.tilt) == pytest.approx((40, 10), abs=5)
+    assert (view.status, len(view.keypoints)) == (Status.OK, 12)
+    assert predictor.predict(Image.linear_gradient("L")).status is Status.NO_OBJECT
+
+
+def test_the_answer_comes_from_the_bank_s_labels(shards, photo, tmp_path):
+    with h5py.File(shutil.copy(shards[0].path, tmp_path), "r+") as file:
+        file["viewpoints"][:, 0] = (file["viewpoints"][:, 0] + 90) % 360
+    build_model(tmp_path, model := tmp_path / "out/model.h5")
+    assert Predictor.load(model).predict(photo).azimuth == pytest.approx(130, abs=3)
+
+
+def test_only_other_objects_need_torch(renders, other_renders, tmp_path):
+    absent = "import sys; sys.modules.update(dict.fromkeys(['torch', 'onnx', 'timm', 'scipy']))"
+    command = [sys.executable, "-c", f"{absent}; import features.__main__ as command; command.main()"]
+    cars, others = (
+        subprocess.run([*command, folder, tmp_path / f"{name}.h5"], capture_output=True, text=True)
+        for name, folder in (("cars", renders), ("others", other_renders))
+    )
+    assert (cars.returncode, others.returncode) == (0, NOT_INSTALLED)
+    assert "Backbone: shipped, on CPU" in cars.stderr
+    assert "pip install '.[features]'" in others.stderr
+
+
+def test_auto_leaves_the_shipped_encoder_for_other_objects_and_for_torch_s_options(shards, other_renders):
+    others = read_shards(other_renders)
+    assert is_chosen(Recipe(), {"": shards * 2 + others})
+    assert is_chosen(Recipe("Shipped"), {"": others})
+    assert not is_chosen(Recipe(), {"cars": shards * 2, "others": others})
+    assert not is_chosen(Recipe(size=112), {"": shards})
+    with pytest.raises(SvpError, match="leave those options out"):
+        is_chosen(Recipe("shipped", "fc6"), {"": shards})
+
+
+def test_subfolders_become_categories(random_shards, photo, tmp_path):
+    renders, path = random_shards[0].path.parent, tmp_path / "model.h5"
+    build_model(renders, path)
+    assert Model(path).description.categories == ["low", "tall"]
+    for category, folders in ((None, {"low", "tall"}), ("tall", {"tall"})):
+        neighbours = Predictor.load(path, category=category).predict(photo, top=99).neighbours
+        assert {match.cad.split("/")[0] for match in neighbours} == folders
+    assert build_model(renders, path, Recipe(categories=("Tall/",))) == BuildReport(rows=48, views_encoded=0)
+    with pytest.raises(SvpError, match="--category wide"):
+        build_model(renders, path, Recipe(categories=("wide",)))
 
 
 def test_only_new_renders_are_encoded_and_removed_ones_leave(shards, target, tmp_path):

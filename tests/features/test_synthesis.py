@@ -3,21 +3,26 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from features.calibration import fit_logistic
+from features.synthesis.backgrounds import with_road
 from features.synthesis.catalogue import Catalogue
 from features.synthesis.framing import rolled
 from features.synthesis.samples import MASK_SIZE, Mix, Synthesiser
-from features.synthesis.scene import Stagehand
+from features.synthesis.scene import Compositor
 from features.training.loss import soft_targets
 from predict.estimate.head import HeadEstimator
 from predict.model import BIN_WIDTHS
 from render.shard import panorama_paths
+from viewpoint.formats.records import Annotation, Source
 from viewpoint.geometry.angles import angle_error, viewpoint_to_rotation
 from viewpoint.geometry.crop import Crop
-from viewpoint.geometry.vehicles import CAR_KEYPOINTS
+from viewpoint.geometry.frame import Detection
+from viewpoint.geometry.objects import ObjectSpec
+from viewpoint.geometry.pose import Viewpoint
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS, VEHICLE
 
 
 @pytest.fixture(scope="module")
@@ -50,30 +55,50 @@ def test_mirroring_swaps_left_and_right(catalogue):
     assert mirrored.keypoints[right, 0] == pytest.approx(view.pixels.shape[1] - view.keypoints[left, 0])
 
 
+@pytest.mark.parametrize("spec", [VEHICLE, ObjectSpec()], ids=["vehicle", "anything"])
+def test_synthesis_assumes_only_what_the_spec_allows(spec, shards, photo, tmp_path, monkeypatch):
+    roads, is_vehicle = [], spec == VEHICLE
+    monkeypatch.setattr("features.synthesis.scene.with_road", lambda *scene: roads.append(scene) or with_road(*scene))
+    header = replace(shards[0].header, findings={"spec": vars(spec)})
+    catalogue, rng = Catalogue([replace(shards[0], header=header)]), np.random.default_rng(0)
+    assert catalogue.view(2, mirrored=True).azimuth == (320 if is_vehicle else 40)
+    synthesiser = Synthesiser(catalogue, Crop(64), [], Mix(empty=0, close_ups=0, overturned=1))
+    assert {synthesiser.sample(rng).present for _ in range(8)} == {not is_vehicle}
+    assert bool(roads) == is_vehicle
+    photo.save(path := tmp_path / "car.png")
+    label = Annotation(Source.at(path), Detection(), Viewpoint(40, 4, 10))
+    angles = {tuple(synthesiser.from_photo(label, rng).angles) for _ in range(8)}
+    assert angles == ({(40, 4, 10), (320, 4, -10)} if is_vehicle else {(40, 4, 10)})
+
+
 def test_a_scene_rolls_as_the_rotation_matrix_does(catalogue):
     rng = np.random.default_rng(0)
-    scene = Stagehand(catalogue, []).stage(catalogue.view(0), 100, False, rng)
+    scene = Compositor(catalogue, []).compose(catalogue.view(0), 100, False, rng)
     level = replace(scene, view=replace(scene.view, keypoints=np.array([(10.0, 20, 1), (11, 20, 1)])))
     right, down, _ = np.diff(rolled(level, 25, rng)[0].view.keypoints, axis=0)[0]
     assert (right, -down) == pytest.approx(viewpoint_to_rotation(0, 0, 25)[:2, 0])
 
 
-@given(st.floats(0, 360), st.floats(-80, 80), st.floats(-45, 45))
+@given(st.floats(0, 360), st.floats(-90, 90), st.floats(-180, 180))
+@example(0, 90, 180)
+@example(180, -90, -180)
 def test_soft_targets_read_back_as_their_angles(azimuth, elevation, tilt):
-    [targets] = soft_targets(torch.tensor([[azimuth, elevation, tilt]]))
+    [targets] = soft_targets(torch.tensor([[azimuth, elevation, tilt]]), BIN_WIDTHS)
     posterior = HeadEstimator(BIN_WIDTHS)({"angles": (targets + 1e-20).log().numpy(), "presence": np.float32(0)})
     assert angle_error([posterior.azimuth, posterior.elevation, posterior.tilt], [azimuth, elevation, tilt]).max() < 0.1
 
 
 @pytest.mark.parametrize("soft", [True, False])
 def test_an_unknown_angle_has_no_target(soft):
-    assert soft_targets(torch.tensor([[10.2, np.nan, 3]]), soft).sum(-1)[0].tolist() == pytest.approx([1, 0, 1])
+    assert soft_targets(torch.tensor([[10.2, np.nan, 3]]), BIN_WIDTHS, soft).sum(-1)[0].tolist() == pytest.approx(
+        [1, 0, 1]
+    )
 
 
 def test_a_logistic_fit_finds_the_curve_and_stays_finite_without_one():
     rng = np.random.default_rng(0)
-    clues = rng.normal(3, 2, (20_000, 1))
-    assert fit_logistic(clues, rng.random(20_000) < 1 / (1 + np.exp(4 - 1.5 * clues[:, 0]))) == pytest.approx(
+    scores = rng.normal(3, 2, (20_000, 1))
+    assert fit_logistic(scores, rng.random(20_000) < 1 / (1 + np.exp(4 - 1.5 * scores[:, 0]))) == pytest.approx(
         (1.5, -4), abs=0.15
     )
-    assert 2 < fit_logistic(clues[:50], np.ones(50))[1] < 6
+    assert 2 < fit_logistic(scores[:50], np.ones(50))[1] < 6

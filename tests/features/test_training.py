@@ -8,17 +8,21 @@ import numpy as np
 import pytest
 import torch
 
+from features.device import Device
+from features.export import stored_weights
 from features.synthesis.catalogue import Catalogue
 from features.synthesis.samples import Mix, Sample, Synthesiser
+from features.training.data import Stream
+from features.training.distillation import pruned
 from features.training.loop import Trainer
 from features.training.replay import replayed
 from features.training.run import train_model
 from features.training.settings import TrainingSettings
-from features.training.slimming import slimmed
 from features.training.split import split_shards
 from features.training.start import starting_network
+from features.training.validation import validate
 from predict import Predictor, SvpError
-from predict.model import SHIPPED_MODEL, Model
+from predict.model import BIN_WIDTHS, SHIPPED_MODEL, Model
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Crop
 from viewpoint.geometry.vehicles import CAR_KEYPOINTS
@@ -75,7 +79,16 @@ def test_held_out_models_are_in_neither_the_bank_nor_the_training(trained):
     assert description.recipe["photos"] == "labels.csv"
 
 
-def test_each_category_answers_from_its_own_top_and_rows(trained, photo, command):
+def test_a_trained_bank_holds_each_view_s_keypoints(trained, random_shards):
+    model = Model(trained[0])
+    *_, cad, view = model.labels[30].tolist()
+    [shard] = [shard for shard in random_shards if shard.header.cad == model.description.cads[cad].name]
+    window, truth = model.description.crop.window(Box(*shard.boxes[view])), shard.keypoints()
+    stored = model.keypoints[30, [model.description.keypoints.index(name) for name in truth.names]]
+    np.testing.assert_allclose(stored * (window.width, window.height) + window[:2], truth.pixels[view], atol=0.5)
+
+
+def test_each_category_answers_from_its_head_and_rows(trained, photo, command):
     low, tall = (Predictor.load(trained[0], category=name).predict(photo, top=99) for name in ("LOW", "tall"))
     assert {match.cad.split("/")[0] for match in tall.neighbours} == {"tall"}
     assert not np.allclose(low.distribution, tall.distribution)
@@ -85,7 +98,41 @@ def test_each_category_answers_from_its_own_top_and_rows(trained, photo, command
     assert json.loads(result.stdout)["azimuth"] == pytest.approx(low.azimuth, abs=0.01)
 
 
-def test_a_model_file_gives_back_its_weights(trained, photo):
+def test_an_untrained_network_learns(random_shards, tmp_path):
+    network, device = starting_network(QUICK, [""], [])[0], Device.choose("cpu")
+    plain = Mix(empty=0, close_ups=0, overturned=0, occluded=0, backgrounds=False, tilted=False)
+    stream = Stream([Synthesiser(Catalogue(random_shards), Crop(64, grey=False), [], plain)], [0])
+    unseen = replace(stream, seed=[1]).first(96)
+    before = validate(network, device, unseen, 0)
+    Trainer(network, device, replace(QUICK, samples=1440), tmp_path / "checkpoint").train(stream, lambda: None)
+    assert before.azimuth > 60
+    assert validate(network, device, unseen, 0).azimuth < 30
+
+
+def test_fine_tuning_the_shipped_model_on_photos_outlasts_its_export(random_shards, shards, command, tmp_path):
+    """The photos are labelled as from 20° higher than they look, as by a wide lens."""
+    lines, model = ["image,azimuth,elevation"], tmp_path / "model.h5"
+    for row, (picture, box) in enumerate(shards[0].pictures(range(18))):
+        picture.crop(box).save(tmp_path / f"{row}.png")
+        lines += [f"{row}.png,{20 * row},24"]
+    (labels := tmp_path / "labels.csv").write_text("\n".join(lines))
+    options = "--from", "shipped", "--photos", labels, "--samples", 240
+    assert command("features.training", random_shards[0].path.parent, model, *options).returncode == 0
+    unseen = [picture.crop(box) for picture, box in shards[1].pictures(range(18))]
+    before, after = (
+        np.median([abs(view.elevation - 24) for view in Predictor.load(path).predict_batch(unseen)])
+        for path in ("shipped", model)
+    )
+    assert after < before / 2
+    assert Model(model).description.bin_widths == Model(SHIPPED_MODEL).description.bin_widths != BIN_WIDTHS
+    [checkpoint], name = tmp_path.glob("*.cache/*.checkpoint"), "backbone.network.0.net.blocks.11.mlp.fc1.weight"
+    start, exported = (stored_weights(Model(path).onnx)[name] for path in (SHIPPED_MODEL, model))
+    learnt = torch.load(checkpoint)["network"][name] - start
+    assert ((exported - start) * learnt).sum() / learnt.square().sum() == pytest.approx(1, abs=0.2)
+
+
+def test_a_model_file_gives_back_its_weights(trained, default_model, photo):
+    assert same_as_file(default_model, [""], photo) > 0.995
     assert same_as_file(trained[0], ["low", "tall"], photo) > 0.999
     assert same_as_file(SHIPPED_MODEL, [""], photo) > 0.995
 
@@ -109,11 +156,11 @@ def test_a_bad_background_is_named_before_training_starts(random_shards, tmp_pat
         train_model(random_shards[0].path.parent, tmp_path / "model.h5", replace(QUICK, backgrounds=tmp_path))
 
 
-def test_a_slimmed_network_starts_close_to_its_teacher(random_shards):
+def test_a_pruned_network_starts_close_to_its_teacher(random_shards):
     teacher, _ = starting_network(TrainingSettings(), [""], [])
     synthesiser = Synthesiser(Catalogue(random_shards), Crop(112, grey=False), [], Mix())
     samples = [synthesiser.sample(np.random.default_rng(seed)) for seed in range(28)]
-    student, crops = slimmed(teacher, samples[4:]), torch.from_numpy(np.stack([own.crop for own in samples[:4]]))
+    student, crops = pruned(teacher, samples[4:]), torch.from_numpy(np.stack([sample.crop for sample in samples[:4]]))
     assert sum(map(torch.numel, student.parameters())) < 0.8 * sum(map(torch.numel, teacher.parameters()))
     assert torch.cosine_similarity(student.grid(crops), teacher.grid(crops)).mean() > 0.6
 
@@ -121,9 +168,9 @@ def test_a_slimmed_network_starts_close_to_its_teacher(random_shards):
 def test_replayed_samples_keep_their_labels_as_they_move():
     crops = torch.zeros(8, 64, 64, 3, dtype=torch.uint8)
     crops[torch.arange(8), 20, 10 + 4 * torch.arange(8)] = 250
-    places = torch.stack([(10.5 + 4 * torch.arange(8)) / 64, torch.full((8,), 20.5 / 64), torch.ones(8)], 1)[:, None]
-    batch = Sample(crops, torch.ones(8), torch.ones(8), torch.zeros(8, 3), torch.zeros(8, 32, 32), places, ())
+    points = torch.stack([(10.5 + 4 * torch.arange(8)) / 64, torch.full((8,), 20.5 / 64), torch.ones(8)], 1)[:, None]
+    batch = Sample(crops, torch.ones(8), torch.ones(8), torch.zeros(8, 3), torch.zeros(8, 32, 32), points, ())
     with closing(replayed(repeat((batch, torch.arange(8))), torch.device("cpu"))) as batches:
-        for own, _ in islice(batches, 5):
-            rows, columns = np.divmod(own.crop[..., 0].flatten(1).argmax(1).numpy(), 64)
-            np.testing.assert_allclose(own.keypoints[:, 0, :2] * 64, np.c_[columns, rows] + 0.5, atol=1e-4)
+        for drawn, _ in islice(batches, 5):
+            rows, columns = np.divmod(drawn.crop[..., 0].flatten(1).argmax(1).numpy(), 64)
+            np.testing.assert_allclose(drawn.keypoints[:, 0, :2] * 64, np.c_[columns, rows] + 0.5, atol=1e-4)

@@ -1,32 +1,33 @@
-"""A top: what one class of object adds to the shared backbone. It reads the last feature map."""
+"""A head: what one class of object adds to the shared backbone. It reads the last feature map."""
 
 import torch
 from torch import nn
 from torch.nn import functional
 
+from features.reduction import VIEW_WIDTH
 from predict.estimate.posterior import BINS
 
-WIDTH, EMBEDDING = 320, 96
-PLACE_WIDTH, MAP_WIDTH = 12, 96
+WIDTH = 320
+PATCH_WIDTH, MAP_WIDTH = 12, 96
 FINE_MAP = 32
 # The bins' scores are sums of this many waves, so that what is learnt for one bin helps its neighbours.
 HARMONICS = 20
 
 
-class Top(nn.Module):
+class Head(nn.Module):
     waves: torch.Tensor
 
     def __init__(self, channels: int, side: int, keypoints: int) -> None:
         super().__init__()
         self.normalise = nn.LayerNorm(channels)
-        # For each place: whether it shows the object, and its own guess at the azimuth's cosine and sine.
-        self.places = nn.Linear(channels, 3)
+        # For each patch: whether it shows the object, and its guess at the azimuth's cosine and sine.
+        self.patches = nn.Linear(channels, 3)
         self.position = nn.Parameter(torch.zeros(side * side, WIDTH))
         self.aspect = nn.Linear(1, WIDTH)
-        self.parts, self.layout = nn.Linear(channels, WIDTH), nn.Linear(channels, PLACE_WIDTH)
-        self.mix = nn.Sequential(nn.Linear(2 * WIDTH + side * side * PLACE_WIDTH, WIDTH), nn.GELU())
-        self.embed = nn.Linear(WIDTH, EMBEDDING)
-        self.angles, self.tilt = nn.Linear(EMBEDDING, 4 * HARMONICS), nn.Linear(WIDTH, 2 * HARMONICS)
+        self.parts, self.layout = nn.Linear(channels, WIDTH), nn.Linear(channels, PATCH_WIDTH)
+        self.mix = nn.Sequential(nn.Linear(2 * WIDTH + side * side * PATCH_WIDTH, WIDTH), nn.GELU())
+        self.embed = nn.Linear(WIDTH, VIEW_WIDTH)
+        self.angles, self.tilt = nn.Linear(VIEW_WIDTH, 4 * HARMONICS), nn.Linear(WIDTH, 2 * HARMONICS)
         self.presence = nn.Linear(channels + WIDTH, 1)
         self.maps = KeypointMaps(channels, side, keypoints) if keypoints else None
         orders = torch.arange(1, HARMONICS + 1)[:, None]
@@ -39,8 +40,8 @@ class Top(nn.Module):
     def forward(self, grid: torch.Tensor, aspects: torch.Tensor) -> dict[str, torch.Tensor]:
         """Logits, from an (N, C, side, side) map and the (N,) boxes' widths over heights."""
         tokens = self.normalise(grid.flatten(2).transpose(1, 2))
-        places = self.places(tokens)
-        on_object = places[..., :1].sigmoid()
+        patch_logits = self.patches(tokens)
+        on_object = patch_logits[..., :1].sigmoid()
         shape = self.aspect(aspects.log().clamp(-2, 2)[:, None])
         parts = functional.gelu(self.parts(tokens) + self.position + shape[:, None])
         pooled = (parts * on_object).sum(1) / (on_object.sum(1) + 1)
@@ -50,11 +51,11 @@ class Top(nn.Module):
         # Half precision would put steps in the distributions.
         with torch.autocast(grid.device.type, enabled=False):
             angles = weights.float() @ self.waves
-        presence = self.presence(torch.cat([tokens.mean(1), hidden], 1))[:, 0]
+        presence = self.presence(torch.cat([tokens.mean(1), hidden], 1)).squeeze(1)
         # The angles need only the first half. The second lets the bank tell one body from another.
-        halves = [functional.normalize(own.float()) for own in (embedding, (tokens * on_object).sum(1))]
-        outputs = {"embedding": torch.cat(halves, 1), "angles": angles, "presence": presence, "places": places}
-        return outputs | (self.maps(tokens, hidden) if self.maps else {})
+        halves = [functional.normalize(half.float()) for half in (embedding, (tokens * on_object).sum(1))]
+        outputs = {"embedding": torch.cat(halves, 1), "angles": angles, "presence": presence}
+        return outputs | {"patch_logits": patch_logits} | (self.maps(tokens, hidden) if self.maps else {})
 
 
 class KeypointMaps(nn.Module):
@@ -73,9 +74,10 @@ class KeypointMaps(nn.Module):
 
     def forward(self, tokens: torch.Tensor, hidden: torch.Tensor) -> dict[str, torch.Tensor]:
         context = functional.gelu(self.local(tokens) + self.position + self.whole(hidden)[:, None])
+        fine = self.fine(tokens.flatten(0, 1)).unflatten(0, tokens.shape[:2])  # as rows, the export loads faster
         return {
             "coarse": self.coarse(self._as_map(context)),
-            "fine": functional.pixel_shuffle(self._as_map(self.fine(tokens)), self.zoom),
+            "fine": functional.pixel_shuffle(self._as_map(fine), self.zoom),
             "visible": self.visible(torch.cat([hidden, context.amax(1)], 1)),
         }
 

@@ -1,4 +1,4 @@
-"""Distillation: a trained DINOv2 is cut down, and then taught to see what it saw before."""
+"""A trained DINOv2 is pruned, and then distilled from its former self."""
 
 import copy
 from collections.abc import Sequence
@@ -20,30 +20,28 @@ RIDGE = 1e-3
 MAP_WEIGHT, ANSWER_WEIGHT = 20.0, 0.5
 
 
-def slimmed(teacher: Network, samples: Sequence[Sample]) -> Network:
+def pruned(teacher: Network, samples: Sequence[Sample]) -> Network:
     student, recipe = copy.deepcopy(teacher), Recipe(dinov2.SLIM, size=dinov2.SLIM_SIZE)
     student.backbone = dinov2.blank(recipe, dinov2.SLIM_WIDTH)
     old, new = _transformer(teacher), _transformer(student)
     weights = dict(old.state_dict())
     weights["pos_embed"] = resample_abs_pos_embed(weights["pos_embed"], new.patch_embed.grid_size)
 
-    def narrow(block: Any, prefix: str, hidden: torch.Tensor) -> None:
+    def prune(block: Any, prefix: str, hidden: torch.Tensor) -> None:
         """Keep the units that add most, and let them stand in for the others by least squares."""
         mean, spread, outgoing = hidden.mean(0), hidden.T.cov(), block.mlp.fc2.weight
-        worth = spread.diag() * (outgoing * block.ls2.gamma[:, None]).square().sum(0)
-        kept = worth.topk(dinov2.SLIM_WIDTH).indices.sort().values
+        importance = spread.diag() * (outgoing * block.ls2.gamma[:, None]).square().sum(0)
+        kept = importance.topk(dinov2.SLIM_WIDTH).indices.sort().values
         ridge = RIDGE * spread.diag().mean() * torch.eye(len(kept))
         repaired = outgoing @ torch.linalg.solve(spread[kept][:, kept] + ridge, spread[kept]).T
-        weights[f"{prefix}.fc1.weight"], weights[f"{prefix}.fc1.bias"] = (
-            block.mlp.fc1.weight[kept],
-            block.mlp.fc1.bias[kept],
-        )
+        weights[f"{prefix}.fc1.weight"] = block.mlp.fc1.weight[kept]
+        weights[f"{prefix}.fc1.bias"] = block.mlp.fc1.bias[kept]
         weights[f"{prefix}.fc2.weight"] = repaired
         weights[f"{prefix}.fc2.bias"] = block.mlp.fc2.bias + outgoing @ mean - repaired @ mean[kept]
 
     hooks = [
         block.mlp.fc2.register_forward_pre_hook(
-            lambda _, inputs, block=block, number=number: narrow(block, f"blocks.{number}.mlp", inputs[0].flatten(0, 1))
+            lambda _, inputs, block=block, number=number: prune(block, f"blocks.{number}.mlp", inputs[0].flatten(0, 1))
         )
         for number, block in enumerate(old.blocks)
     ]
@@ -55,7 +53,7 @@ def slimmed(teacher: Network, samples: Sequence[Sample]) -> Network:
     return student
 
 
-def imitation_loss(
+def distillation_loss(
     teacher: Network, crops: torch.Tensor, aspects: torch.Tensor, grid: torch.Tensor, angles: torch.Tensor
 ) -> torch.Tensor:
     """`grid` and `angles` are the student's, on the same crops."""
