@@ -9,7 +9,7 @@ import typer
 
 from benchmarks import DATASETS, WORK, Assets
 from evaluation.readers import read_dataset
-from evaluation.scoring import score_outcomes
+from evaluation.scoring import evaluate
 from evaluation.table import format_table
 from features.build import build_model
 from features.recipe import Recipe
@@ -25,11 +25,11 @@ app = typer.Typer(add_completion=False)
 
 
 @app.command()
-def accuracy(assets: Assets, backbone: Annotated[str, typer.Option()] = "dinov2") -> None:
+def accuracy(assets: Assets, backbone: Annotated[str, typer.Option()] = "shipped") -> None:
     """Other backbones are measured on the shared-raster bank alone."""
     shared = assets / "cad/cars"
     banks = {"shared-raster": (shared, GRID)}
-    if backbone == "dinov2":
+    if backbone in {"shipped", "dinov2"}:
         generate_fleet(WORK / "generated-cars")
         banks |= {
             "shared-cycles": (shared, replace(GRID, engine=Engine.CYCLES)),
@@ -37,13 +37,10 @@ def accuracy(assets: Assets, backbone: Annotated[str, typer.Option()] = "dinov2"
         }
     models = {name: _build(name, *source, backbone) for name, source in banks.items()}
     for dataset in DATASETS:
-        labels = read_dataset(assets / "photos" / dataset).labels
-        # The banks share a backbone, so each photo is encoded once.
-        encoded = list(Predictor.load(models["shared-raster"]).encode((label.path, label.box) for label in labels))
-        rows = {}
+        photos, rows = read_dataset(assets / "photos" / dataset), {}
         for name, refine in product(models, (True, False)):
-            outcomes = zip(labels, Predictor.load(models[name], refine).search(encoded), strict=True)
-            rows[f"{name}, {'refined' if refine else '1-NN'}"] = score_outcomes(outcomes).scores
+            scores = evaluate(Predictor.load(models[name], refine), photos).scores
+            rows[f"{name}, {'refined' if refine else '1-NN'}"] = scores
         print(f"\n{backbone} on {dataset}\n{format_table(rows)}", flush=True)
 
 

@@ -1,4 +1,4 @@
-"""`make model` on a GPU, beside the bare forward pass of its backbone."""
+"""`make model BACKBONE=dinov2` on a GPU, beside the bare forward pass of its backbone."""
 
 import sys
 import time
@@ -24,7 +24,7 @@ app = typer.Typer(add_completion=False)
 def gpu(renders: Path) -> None:
     device, model = Device.choose("cuda"), fresh("gpu") / "model.h5"
     views = sum(shard.header.view_count for shard in read_shards(renders))
-    run = timed(sys.executable, "-m", "features", renders, model, "--device", "cuda")
+    run = timed(sys.executable, "-m", "features", renders, model, "--device", "cuda", "--backbone", "dinov2")
     print(f"make model on {device}: {views:,} views in {run}")
     written = sorted(
         path.stat().st_mtime for path in model.parent.glob("*.cache/*-*-*-*.npy") if "reduction" not in path.name
@@ -34,7 +34,7 @@ def gpu(renders: Path) -> None:
 
 
 def _bare_rate(device: Device) -> float:
-    backbone, times = load_backbone(Recipe()).to(device.target), []
+    backbone, times = load_backbone(Recipe("dinov2")).to(device.target), []
     crops = torch.randint(256, (BATCH, backbone.size, backbone.size, 3), dtype=torch.uint8, device=device.target)
     with torch.inference_mode(), device.mixed_precision():
         for _ in range(2):

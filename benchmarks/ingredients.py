@@ -35,7 +35,7 @@ def ingredients(assets: Assets, samples: Annotated[int, typer.Option()] = 4000) 
     folder, shards = fresh("ingredients/renders"), read_shards(VEHICLES / "renders")
     for index in np.linspace(0, len(shards) - 1, 3 * samples // shards[0].header.view_count).astype(int):
         (folder / shards[index].path.name).symlink_to(shards[index].path.absolute())
-    build_model(folder, model := WORK / "ingredients/frozen.h5", Recipe(size=whole.size))
+    build_model(folder, model := WORK / "ingredients/frozen.h5", Recipe("dinov2", size=whole.size))
     _score("frozen bank", model, assets)
 
 

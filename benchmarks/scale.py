@@ -17,7 +17,7 @@ from features.recipe import Recipe
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
-from render.shard import FORMAT, Shard
+from render.shard import Shard
 from viewpoint.running.terminal import run_command
 
 app = typer.Typer(add_completion=False)
@@ -46,7 +46,7 @@ def triangles() -> None:
 
 @app.command()
 def rows() -> None:
-    """1,134,000 rows. The shards all link to one's pictures, and random rows in the cache stand in for encoding."""
+    """1,134,000 rows. The shards are copies of one, and random rows in the cache stand in for encoding."""
     folder, rng = fresh("many-rows"), np.random.default_rng(0)
     generate_fleet(folder / "cad", 1)
     [real] = render_folder(folder / "cad", folder / "real", RenderSettings(4, size=(64, 48))).shards
@@ -57,9 +57,8 @@ def rows() -> None:
     key, *_, suffix = next(cache.glob(f"*{split(real)[0].name}-*.npy")).stem.split("-")
     for number in range(600):
         header = replace(real.header, cad=f"car-{number}")
-        with FORMAT.create(path := renders / f"{number}.h5") as file, h5py.File(real.path) as source:
+        with h5py.File(path := shutil.copy(real.path, renders / f"{number}.h5"), "r+") as file:
             file.attrs["header"] = json.dumps(asdict(header))
-            file.update({name: h5py.ExternalLink(str(real.path), name) for name in source})
         for piece in split(Shard(path, header)):
             np.save(cache / f"{key}-{piece.name}-{suffix}.npy", rng.normal(size=(len(piece.rows), 64)).astype("f2"))
     options = "ARGS=--dimensions 64"

@@ -10,7 +10,7 @@ from PIL import Image
 
 from benchmarks import WORK
 from features.synthesis.catalogue import Catalogue
-from features.synthesis.scene import Scene, Compositor
+from features.synthesis.scene import Compositor, Scene
 from render.job import render_folder
 from render.settings import RenderSettings
 from viewpoint.geometry.boxes import Box

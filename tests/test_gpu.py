@@ -23,6 +23,11 @@ from render.shard import Shard
 from viewpoint.geometry.angles import angle_error
 from viewpoint.geometry.crop import Crop
 
+NEEDS_RUNTIME = pytest.mark.skipif(
+    CUDA not in onnxruntime.get_available_providers(), reason="`make install-cuda` has not been run"
+)
+SHIPPED = pytest.param(Recipe("shipped"), marks=NEEDS_RUNTIME)
+
 
 @pytest.fixture(autouse=True)
 def gpu():
@@ -36,17 +41,17 @@ def shard(tmp_path):
     return Shard.open(Path(shutil.copy(Path(__file__).parent / "released/1/renders.h5", tmp_path / "renders")))
 
 
-@pytest.mark.parametrize("recipe", [Recipe("hog"), Recipe(dimensions=0), Recipe()], ids=str)
+@pytest.mark.parametrize("recipe", [Recipe("hog"), Recipe("dinov2", dimensions=0), Recipe("dinov2"), SHIPPED], ids=str)
 def test_a_bank_is_the_cpu_s(recipe, shard, tmp_path):
     for device in ("cpu", "cuda"):
         build_model(shard.path.parent, tmp_path / f"{device}.h5", recipe, device)
     cpu, cuda = (Model(tmp_path / f"{device}.h5") for device in ("cpu", "cuda"))
-    ours, theirs = (own.bank if own.reduction is None else own.bank @ own.reduction for own in (cpu, cuda))
+    ours, theirs = (one.bank if one.reduction is None else one.bank @ one.reduction for one in (cpu, cuda))
     assert (ours * theirs).sum(axis=1).min() > 0.97
 
 
 def test_a_batch_that_does_not_fit_is_split(shard):
-    encode = GpuEncoder(load_backbone(Recipe()), Crop(224), None, Device.choose("cuda"))
+    encode = GpuEncoder(load_backbone(Recipe("dinov2")), Crop(224), None, Device.choose("cuda"))
     expected, failures = encode(shard, [0, 1]), torch.cuda.memory_stats()["num_ooms"]
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 5e8) / torch.cuda.mem_get_info()[1])
@@ -64,7 +69,7 @@ def test_training_learns_the_views(shard, tmp_path):
     assert angle_error([view.azimuth for view in views], [0, 180]).max() < 5
 
 
-@pytest.mark.skipif(CUDA not in onnxruntime.get_available_providers(), reason="`make install-cuda` has not been run")
+@NEEDS_RUNTIME
 def test_predictions_are_the_cpu_s(shard):
     [view] = shard.pictures([0])
     cpu, cuda = (Predictor.load(SHIPPED_MODEL, device=device).predict(*view) for device in ("cpu", "cuda"))

@@ -13,7 +13,9 @@ VERSIONS = sorted((Path(__file__).parent / "released").iterdir())
 
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
 def test_stored_renders_and_models_still_work(folder):
-    shard, predictor = Shard.open(folder / "renders.h5"), Predictor.load(folder / "model.h5")
+    renders = [older / "renders.h5" for older in VERSIONS[: VERSIONS.index(folder) + 1]]
+    shard = Shard.open(next(filter(Path.exists, reversed(renders))))  # their format changes less often
+    predictor = Predictor.load(folder / "model.h5")
     views = [predictor.predict(*view) for view in shard.pictures([0, 1])]
     assert shard.read("viewpoints").tolist() == [[0, 10], [180, 10]]
     assert angle_error([(view.azimuth, view.elevation) for view in views], shard.read("viewpoints")).max() < 1e-6

@@ -36,7 +36,11 @@ def thesis_recipe() -> Callable[[np.ndarray], object]:
 
 def eager_dinov2(crops: Iterable[np.ndarray], bank_rows: int = 0) -> float:
     """The seconds a crop, with making it, the projection and any search. The first batch is not counted."""
-    backbone, reduction, bank = load_backbone(Recipe()), torch.rand(8 * 8 * 384, 64), torch.rand(64, bank_rows + 1)
+    backbone, reduction, bank = (
+        load_backbone(Recipe("dinov2")),
+        torch.rand(8 * 8 * 384, 64),
+        torch.rand(64, bank_rows + 1),
+    )
     finished = []
     with torch.inference_mode():
         for batch in batched(crops, BATCH):

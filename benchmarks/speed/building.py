@@ -30,7 +30,7 @@ BASELINE_VIEWS, STEPS = 256, 30
 
 
 def model(assets: Path) -> Iterator[Row]:
-    """The whole command on the first car's full grid, with its start-up, export and calibration."""
+    """The whole command on the first car's full grid, with its start-up and calibration."""
     (renders := fresh(ONE_CAR.parent.name) / "renders").mkdir()
     shards = read_shards(FULL_GRID / "renders")
     for shard in shards:

@@ -10,7 +10,7 @@ from predict.estimate.posterior import BINS, WINDOW, Posterior, blurred
 from viewpoint.geometry.angles import Floats, signed_difference, wrapped
 
 # A neighbour's weight falls by e for each step of this size below the best similarity.
-TEMPERATURE = 0.02
+FROZEN_TEMPERATURE, TRAINED_TEMPERATURE = 0.02, 0.04
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class BankEstimator:
     head: HeadEstimator | None = None  # a trained encoder's, for what no bank holds: tilt, and pictures of nothing
 
     def __call__(self, features: Features, similarities: Floats, labels: np.ndarray) -> Posterior:
-        best = similarities.argmax()
-        rows = np.flatnonzero(similarities > similarities[best] - 8 * TEMPERATURE)
-        azimuths, weights = labels["azimuth"][rows], np.exp((similarities[rows] - similarities[best]) / TEMPERATURE)
+        best, temperature = similarities.argmax(), TRAINED_TEMPERATURE if self.head else FROZEN_TEMPERATURE
+        rows = np.flatnonzero(similarities > similarities[best] - 8 * temperature)
+        azimuths, weights = labels["azimuth"][rows], np.exp((similarities[rows] - similarities[best]) / temperature)
         distribution = blurred(np.bincount(np.rint(azimuths).astype(int) % BINS, weights, BINS), 4).clip(0)
         turns = signed_difference(azimuths, labels["azimuth"][best])
         weights *= np.abs(turns) <= WINDOW

@@ -80,8 +80,8 @@ def test_a_scene_rolls_as_the_rotation_matrix_does(catalogue):
 
 
 @given(st.floats(0, 360), st.floats(-90, 90), st.floats(-180, 180))
-@example(0, 90, 180)
-@example(180, -90, -180)
+@example(0.0, 90.0, 180.0)
+@example(180.0, -90.0, -180.0)
 def test_soft_targets_read_back_as_their_angles(azimuth, elevation, tilt):
     [targets] = soft_targets(torch.tensor([[azimuth, elevation, tilt]]), BIN_WIDTHS)
     posterior = HeadEstimator(BIN_WIDTHS)({"angles": (targets + 1e-20).log().numpy(), "presence": np.float32(0)})

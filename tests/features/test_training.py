@@ -7,6 +7,7 @@ from itertools import islice, repeat
 import numpy as np
 import pytest
 import torch
+from torch.utils.data import default_collate
 
 from features.device import Device
 from features.export import stored_weights
@@ -98,15 +99,15 @@ def test_each_category_answers_from_its_head_and_rows(trained, photo, command):
     assert json.loads(result.stdout)["azimuth"] == pytest.approx(low.azimuth, abs=0.01)
 
 
-def test_an_untrained_network_learns(random_shards, tmp_path):
+def test_an_untrained_network_learns_the_azimuths_that_it_is_shown(random_shards, tmp_path):
     network, device = starting_network(QUICK, [""], [])[0], Device.choose("cpu")
-    plain = Mix(empty=0, close_ups=0, overturned=0, occluded=0, backgrounds=False, tilted=False)
-    stream = Stream([Synthesiser(Catalogue(random_shards), Crop(64, grey=False), [], plain)], [0])
-    unseen = replace(stream, seed=[1]).first(96)
-    before = validate(network, device, unseen, 0)
-    Trainer(network, device, replace(QUICK, samples=1440), tmp_path / "checkpoint").train(stream, lambda: None)
-    assert before.azimuth > 60
-    assert validate(network, device, unseen, 0).azimuth < 30
+    plain = Mix(empty=0, close_ups=0, overturned=0, occluded=0)
+    samples = Stream([Synthesiser(Catalogue(random_shards), Crop(64, grey=False), [], plain)], [0]).first(12)
+    assert validate(network, device, samples, 0).azimuth > 45
+    trainer = Trainer(network, device, replace(QUICK, samples=600), tmp_path / "checkpoint")
+    while trainer.progress < 1:
+        trainer.step(*default_collate([(sample, 0) for sample in samples]))
+    assert validate(network, device, samples, 0).azimuth < 3
 
 
 def test_fine_tuning_the_shipped_model_on_photos_outlasts_its_export(random_shards, shards, command, tmp_path):
