@@ -15,6 +15,7 @@ from features.categories import Categories
 from features.encoding import PieceEncoder
 from features.pieces import Piece, sample, split
 from features.reduction import SAMPLE_VIEWS, fit_head_reduction, fit_reduction
+from features.replacing import keep_if_trained
 from features.synthesis.catalogue import keypoint_table
 from predict.estimate.search import to_bank_space
 from predict.model import LABELS, Cad, Description, write_model
@@ -83,6 +84,7 @@ class Bank:
         with atomic_path(model, self._cache.folder) as partial:
             write_model(partial, description, onnx, reduction, labels, rows, meshes, keypoints)
             yield partial
+            keep_if_trained(model, made)
         self._cache.keep_only(self.cached_names)
 
     def _rows(self, block: _Block) -> Floats:

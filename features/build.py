@@ -9,12 +9,13 @@ import numpy as np
 
 from features import shipped
 from features.bank import Bank
-from features.cache import Cache, cache_folder, digest
+from features.cache import Cache, digest
 from features.calibration import fit_calibration, run_trials
 from features.categories import by_category, top_folders
 from features.encoding import PieceEncoder, runtime_device
 from features.recipe import Recipe
 from features.reduction import MOST_DIMENSIONS
+from features.replacing import cache_folder
 from features.synthesis.catalogue import Catalogue
 from features.synthesis.samples import Mix, Synthesiser
 from predict.estimate.confidence import Calibration
@@ -74,7 +75,7 @@ def _with_shipped(
     """Photos keep their colour, which helps, even where the renders are grey: the encoder was trained on both."""
     with closing(Model(SHIPPED_MODEL)) as model:
         description, cache = model.description, Cache(folder, digest(model.onnx))
-    device = device if remote else runtime_device(model.onnx, device)
+    device = device if remote else runtime_device(model.onnx, description.crop, device)
     log.info("Backbone: shipped, on %s (ONNX Runtime)", "Dask's workers" if remote else device.upper())
     cache["encoder"] = np.frombuffer(model.onnx, np.uint8)
     dimensions = shipped.DIMENSIONS if recipe.dimensions is None else recipe.dimensions

@@ -1,24 +1,17 @@
 """The folder beside a model that lets a build resume, and lets a rebuild encode only what is new."""
 
 import hashlib
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from predict.model import FORMAT
 from viewpoint.running.atomic import atomic_path
 
 
 def digest(contents: str | bytes) -> str:
     return hashlib.sha256(contents.encode() if isinstance(contents, str) else contents).hexdigest()[:16]
-
-
-def cache_folder(model: Path) -> Path:
-    folder = model.with_name(f"{model.name}.cache")
-    if model.exists() and not folder.exists():
-        FORMAT.open(model).close()  # a mistyped name must not replace some other file
-    return folder
 
 
 @dataclass(frozen=True)
@@ -39,11 +32,12 @@ class Cache:
         return np.load(self._path(name))
 
     def __setitem__(self, name: str, array: np.ndarray) -> None:
-        with atomic_path(self._path(name)) as partial, partial.open("wb") as file:
-            np.save(file, array)
+        np.save(contents := io.BytesIO(), array)  # writing for itself, NumPy would not say that a disk is full
+        with atomic_path(self._path(name)) as partial:
+            partial.write_bytes(contents.getbuffer())
 
     def keep_only(self, names: list[str]) -> None:
-        for path in set(self.folder.glob("*.npy")) - set(map(self._path, names)):
+        for path in set(self.folder.glob("[0-9a-f]" * len(self.key) + "-*.npy")) - set(map(self._path, names)):
             path.unlink()
 
     def _path(self, name: str) -> Path:

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 import torch
 
-from viewpoint.errors import SvpError
+from viewpoint.errors import SvpError, cause_of
 from viewpoint.running.parallel import gpu_number
+from viewpoint.running.terminal import log
 
 Result = TypeVar("Result")
 
@@ -20,16 +21,23 @@ class Device:
 
     @classmethod
     def choose(cls, wanted: str = "auto") -> "Device":
-        """`wanted` is auto, cpu, cuda or cuda:N. A GPU that is asked for and absent is an error."""
+        """`wanted` is auto, cpu, cuda or cuda:N. A GPU that is asked for and cannot be used is an error."""
         if wanted.lower() == "auto":
-            wanted = "cuda" if torch.cuda.is_available() else "cpu"
+            try:
+                return cls.choose("cuda" if torch.cuda.is_available() else "cpu")
+            except SvpError as error:
+                log.warning("%s; using the CPU", error)
+                return cls.choose("cpu")
         if (index := gpu_number(wanted)) is None:
             # Without these instructions bfloat16 is emulated, and several times slower than float32.
             native = torch.cpu.get_capabilities().get("avx512_bf16", False)
             return cls("CPU", torch.device("cpu"), torch.bfloat16 if native else torch.float32)
-        if index >= torch.cuda.device_count():
-            raise SvpError(f"--device {wanted}: torch finds {torch.cuda.device_count()} CUDA GPUs here")
-        return cls(f"CUDA, {torch.cuda.get_device_name(index)}", torch.device("cuda", index), torch.float16)
+        try:  # a card can be listed though its driver is unusable, or torch has no kernels for it
+            ones = torch.ones(8, 8, dtype=torch.float16, device=f"cuda:{index}")
+            (ones @ ones).sum().item()
+        except Exception as error:  # its kind depends on how torch was built
+            raise SvpError(f"--device {wanted} cannot be used: {cause_of(error)}") from error
+        return cls(f"CUDA, {torch.cuda.get_device_name(index)}", ones.device, torch.float16)
 
     def __str__(self) -> str:
         return f"{self.name} ({str(self.precision).removeprefix('torch.')})"

@@ -13,9 +13,10 @@ from features.pieces import Piece
 from predict.encoder import EMBEDDING, Encoder, Features
 from predict.estimate.search import to_bank_space
 from render.shard import Shard
-from viewpoint.errors import SvpError, attempt
+from viewpoint.errors import SvpError, cause_of
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.crop import Crop
+from viewpoint.running.parallel import gpu_number
 from viewpoint.running.terminal import Advance
 
 if TYPE_CHECKING:
@@ -55,11 +56,18 @@ def encode_views(encoder: Encoder, crop: Crop, shard: Shard, rows: Sequence[int]
     return encoder(list(map(crop, pictures, boxes)), [box.width / box.height for box in boxes], head)
 
 
-def runtime_device(onnx: bytes, wanted: str) -> str:
-    """Where ONNX Runtime will run a trained encoder. `auto` takes a GPU if the encoder loads on it."""
-    if wanted.lower() != "auto":
-        return wanted
-    return "cpu" if isinstance(attempt(Encoder, onnx, True, "cuda"), SvpError) else "cuda"
+def runtime_device(onnx: bytes, crop: Crop, wanted: str) -> str:
+    """Where ONNX Runtime will run a trained encoder. A GPU must first encode a crop."""
+    device = "cuda" if wanted.lower() == "auto" else wanted
+    if gpu_number(device) is None:
+        return "cpu"
+    try:
+        Encoder(onnx, True, device)([np.zeros((crop.size, crop.size, 3), np.uint8)], [1])
+    except Exception as error:  # ONNX Runtime's errors have no narrower base
+        if device != wanted:
+            return "cpu"
+        raise error if isinstance(error, SvpError) else SvpError(f"--device {wanted}: {cause_of(error)}") from None
+    return device
 
 
 @lru_cache(1)
@@ -68,7 +76,7 @@ def _ready_network(job: PieceEncoder) -> Callable[[Piece], Floats]:
     if job.pretrained and (on_gpu := job.pretrained.gpu_encoder(job.crop, reduction, job.device)):
         return lambda piece: on_gpu(piece.shard, piece.rows)
     # On a CPU the exported encoder is far faster than torch, and it is what photos will meet.
-    encoder = Encoder(onnx, False) if job.pretrained else Encoder(onnx, True, runtime_device(onnx, job.device))
+    encoder = Encoder(onnx, not job.pretrained, "cpu" if job.pretrained else runtime_device(onnx, job.crop, job.device))
 
     def embed(piece: Piece) -> Floats:
         views = encode_views(encoder, job.crop, piece.shard, piece.rows, piece.head)

@@ -1,5 +1,6 @@
 """The optimisation, within its budget, with checkpoints."""
 
+import io
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -63,6 +64,8 @@ class Trainer:
         self._scaler = torch.amp.GradScaler(self.device.target.type, enabled=self.device.precision == torch.float16)
         if self.checkpoint.exists():
             self._restore()
+        elif any(self.checkpoint.parent.glob("*.checkpoint")):
+            log.info("Starting afresh. The checkpoints of other runs stay in %s", self.checkpoint.parent)
 
     @property
     def progress(self) -> float:
@@ -141,8 +144,10 @@ class Trainer:
         if not all(layer.isfinite().all() for layer in self.network.parameters()):
             raise SvpError(f"training on {self.device} has diverged")
         state = {"network": self.network.state_dict(), "optimiser": self._optimiser.state_dict()}
-        with atomic_path(self.checkpoint) as partial, partial.open("wb") as file:
-            torch.save(state | {"seconds": self.seconds, "samples": self.samples}, file)
+        # Writing for itself, torch would not say that a disk is full.
+        torch.save(state | {"seconds": self.seconds, "samples": self.samples}, contents := io.BytesIO())
+        with atomic_path(self.checkpoint) as partial:
+            partial.write_bytes(contents.getbuffer())
         return self.seconds
 
     def _restore(self) -> None:

@@ -11,7 +11,6 @@ import torch
 from torch.nn import functional
 
 from features.synthesis.samples import MASK_SIZE, Sample
-from viewpoint.errors import SvpError
 
 Batch = tuple[Sample, torch.Tensor]  # stacked samples, and their categories
 MOST_DRAWS_A_SAMPLE = 12
@@ -20,13 +19,13 @@ LARGEST_SHIFT = 3  # pixels
 
 
 def replayed(fresh: Iterator[Batch], target: torch.device) -> Generator[Batch, None, None]:
-    arrivals, stopping = queue.Queue[Batch | Exception](64), threading.Event()
+    arrivals, stopping = queue.Queue[Batch | BaseException](64), threading.Event()
     threading.Thread(target=_read_ahead, args=(fresh, arrivals, stopping), daemon=True).start()
     store, made, drawn = list[torch.Tensor](), 0, 0
     try:
         while True:
             while not arrivals.empty() or drawn >= MOST_DRAWS_A_SAMPLE * made:
-                if isinstance(arrival := arrivals.get(), Exception):
+                if isinstance(arrival := arrivals.get(), BaseException):
                     raise arrival
                 columns = [torch.as_tensor(column) for column in (*arrival[0][:-1], arrival[1])]
                 store, size = store or _empty_store(columns, target), len(columns[0])
@@ -49,7 +48,7 @@ def _read_ahead(fresh: Iterator[Batch], arrivals: queue.Queue, stopping: threadi
             if stopping.is_set():
                 return
             arrivals.put(batch)
-    except (SvpError, OSError, RuntimeError) as error:
+    except BaseException as error:  # whatever it is, training must not wait for ever
         arrivals.put(error)
 
 

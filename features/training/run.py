@@ -11,12 +11,13 @@ import numpy as np
 
 from features.backbones.dinov2 import SLIM
 from features.bank import Bank
-from features.cache import Cache, cache_folder, digest
+from features.cache import Cache, digest
 from features.calibration import fit_calibration, run_trials
 from features.device import Device
 from features.encoding import PieceEncoder
 from features.export import export_encoder
 from features.reduction import MOST_APPEARANCE, VIEW_WIDTH
+from features.replacing import cache_folder
 from features.synthesis.catalogue import Catalogue
 from features.synthesis.samples import Mix, Sample, Synthesiser
 from features.training.data import Stream, background_photos, real_photos
@@ -86,8 +87,7 @@ def train_model(
             log.info("After %s samples, held-out %s: %s", f"{trainer.samples:,}", category or "models", scores)
 
     with sole_writer(folder):
-        write_sample_sheet(stream.first(SHEET_SAMPLES), keypoints, sheet := model.with_suffix(".samples.jpg"), folder)
-        log.info("See what the network sees in %s", sheet)
+        write_sample_sheet(stream.first(SHEET_SAMPLES), keypoints, model)
         checkpoint = folder / f"{_run_key(shards, settings, photos)}.checkpoint"
         trainer = Trainer(network, chosen, settings, checkpoint, teacher)
         trainer.train(stream, report_progress)
@@ -101,6 +101,7 @@ def train_model(
             "backbone": recipe.network,
             "size": crop.size,
             "dimensions": VIEW_WIDTH + MOST_APPEARANCE,
+            "run": checkpoint.stem,
             "samples_trained": trainer.samples,
             "minutes_trained": round(trainer.seconds / 60, 1),
             "held_out": sorted({shard.header.cad for split in splits for shard in split.held_out}),
@@ -113,8 +114,6 @@ def train_model(
             with closing(Model(partial)) as saved:
                 trials = {category: run_trials(saved, category, held_out[category], count) for category in heads}
             store_calibration(partial, fit_calibration([trial for category in heads for trial in trials[category]]))
-        for other in set(folder.glob("*.checkpoint")) - {checkpoint}:
-            other.unlink()
     return TrainingReport(trainer.samples, trainer.seconds / 60, {name: Validation.of(trials[name]) for name in heads})
 
 

@@ -8,14 +8,17 @@ from PIL import Image, ImageDraw
 from features.synthesis.samples import Sample
 from viewpoint.formats.sheet import tile
 from viewpoint.geometry.keypoints import side_colour
-from viewpoint.running.atomic import atomic_path
+from viewpoint.running.outputs import Outputs
+from viewpoint.running.terminal import log
 
 COLUMNS, CELL = 10, 140
 
 
-def write_sample_sheet(samples: Sequence[Sample], keypoints: Sequence[str], path: Path, scratch: Path) -> None:
-    with atomic_path(path, scratch) as partial:
+def write_sample_sheet(samples: Sequence[Sample], keypoints: Sequence[str], model: Path) -> None:
+    outputs = Outputs(model.parent)
+    with outputs.writing(path := outputs.claim(model.with_suffix(".samples.jpg"), model.name), model.name) as partial:
         tile([_cell(sample, keypoints) for sample in samples], COLUMNS, (CELL, CELL)).save(partial, "JPEG", quality=88)
+    log.info("See what the network sees in %s", path)
 
 
 def _cell(sample: Sample, keypoints: Sequence[str]) -> tuple[Image.Image, str]:

@@ -11,6 +11,7 @@ from features.backbones.quantised import quantise
 from features.build import build_model
 from features.cuda import crop_renders
 from features.device import Device, in_parts
+from features.encoding import runtime_device
 from features.export import export_encoder
 from features.recipe import Recipe
 from predict import Predictor, SvpError
@@ -144,6 +145,18 @@ def test_unknown_names(recipe, cause):
 def test_an_absent_device_is_an_error(device):
     with pytest.raises(SvpError, match=device):
         Device.choose(device)
+    with pytest.raises(SvpError, match=device):
+        runtime_device(Model(SHIPPED_MODEL).onnx, Crop(98), device)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this GPU works")
+def test_a_gpu_that_is_listed_but_does_not_work_is_not_used(monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert not Device.choose("auto").is_gpu
+    assert "using the CPU" in caplog.text
+    with pytest.raises(SvpError, match="cuda cannot be used"):
+        Device.choose("cuda")
 
 
 @pytest.mark.parametrize("crop", [Crop(224), Crop(64, 9, grey=False)], ids=str)

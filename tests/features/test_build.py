@@ -135,10 +135,3 @@ def test_the_reduction_keeps_the_cosines_of_low_rank_rows():
     rows = to_bank_space(rng.normal(size=(100, 8)) @ rng.normal(size=(8, 500)), None)
     reduced = to_bank_space(rows, fit_reduction(rows, 8))
     np.testing.assert_allclose(reduced @ reduced.T, rows @ rows.T, atol=1e-4)
-
-
-def test_another_file_is_never_replaced(renders, tmp_path):
-    (notes := tmp_path / "notes.h5").write_text("mine")
-    with pytest.raises(SvpError, match=r"notes\.h5"):
-        build_model(renders, notes, Recipe("hog"))
-    assert notes.read_text() == "mine"

@@ -175,3 +175,13 @@ def test_replayed_samples_keep_their_labels_as_they_move():
         for drawn, _ in islice(batches, 5):
             rows, columns = np.divmod(drawn.crop[..., 0].flatten(1).argmax(1).numpy(), 64)
             np.testing.assert_allclose(drawn.keypoints[:, 0, :2] * 64, np.c_[columns, rows] + 0.5, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [ValueError, MemoryError, SystemExit])
+def test_any_error_in_making_samples_ends_the_replay(kind):
+    def fresh():
+        yield from ()
+        raise kind
+
+    with pytest.raises(kind):
+        next(replayed(fresh(), torch.device("cpu")))
