@@ -5,13 +5,14 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 DATASETS = ("stanford", "kitti-visible", "kitti-occluded")
 WORK = Path("data/benchmarks")
-Assets = Annotated[Path, typer.Argument(envvar="SVP_ASSETS", exists=True, help="Holds cad/cars and photos/.")]
+assets_argument = click.argument(
+    "assets", type=click.Path(exists=True, path_type=Path), envvar="SVP_ASSETS", help="Holds cad/cars and photos/."
+)
 
 
 def fresh(name: str) -> Path:

@@ -3,11 +3,10 @@
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from benchmarks import DATASETS, WORK, Assets
+from benchmarks import DATASETS, WORK, assets_argument
 from evaluation.readers import read_dataset
 from evaluation.scoring import evaluate
 from evaluation.table import format_table
@@ -17,15 +16,15 @@ from predict import Predictor
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import Engine, RenderSettings
-from viewpoint.running.terminal import run_command
+from viewpoint.running.commands import run_command
 
 GRID = RenderSettings(azimuth_step=10, elevations=(8.0,))
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
-def accuracy(assets: Assets, backbone: Annotated[str, typer.Option()] = "shipped") -> None:
+@click.command()
+@assets_argument
+@click.option("--backbone", default="shipped")
+def accuracy(assets: Path, backbone: str) -> None:
     """Other backbones are measured on the shared-raster bank alone."""
     shared = assets / "cad/cars"
     banks = {"shared-raster": (shared, GRID)}
@@ -51,4 +50,4 @@ def _build(name: str, cad: Path, settings: RenderSettings, backbone: str) -> Pat
 
 
 if __name__ == "__main__":
-    run_command(app)
+    run_command(accuracy)

@@ -4,11 +4,11 @@ import shutil
 import sys
 from pathlib import Path
 
+import click
 import torch
 import torchvision
-import typer
 
-from benchmarks import DATASETS, Assets, fresh
+from benchmarks import DATASETS, assets_argument, fresh
 from benchmarks.speed.rendering import FULL_GRID
 from benchmarks.timing import megabytes, timed
 from evaluation.readers import read_dataset
@@ -19,21 +19,23 @@ from features.pieces import split
 from features.recipe import Recipe
 from predict import Predictor
 from render.shard import read_shards
-from viewpoint.running.terminal import run_command
+from viewpoint.running.commands import run_command
 
 RENDERS = FULL_GRID / "renders"
 
-app = typer.Typer(add_completion=False)
+app = click.Group()
 
 
 @app.command()
-def default(assets: Assets) -> None:
+@assets_argument
+def default(assets: Path) -> None:
     predictor = _build_and_predict(assets, FULL_GRID / "model.h5")
     print(format_table({name: evaluate(predictor, read_dataset(assets / "photos" / name)).scores for name in DATASETS}))
 
 
 @app.command()
-def unreduced(assets: Assets) -> None:
+@assets_argument
+def unreduced(assets: Path) -> None:
     """The 113,400 x 9,216 matrix, with random AlexNet weights. One car is encoded, and the others repeat its rows."""
     folder, shards = fresh("unreduced"), read_shards(RENDERS)
     model, first = folder / "model.h5", [shard for shard in shards if shard.header.cad == shards[0].header.cad]

@@ -4,8 +4,8 @@ import sys
 import time
 from pathlib import Path
 
+import click
 import torch
-import typer
 
 from benchmarks import fresh
 from benchmarks.timing import timed
@@ -13,14 +13,13 @@ from features.backbones import load_backbone
 from features.device import Device
 from features.recipe import Recipe
 from render.shard import read_shards
-from viewpoint.running.terminal import run_command
+from viewpoint.running.commands import run_command
 
 BATCH, BATCHES = 256, 40
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
+@click.command()
+@click.argument("renders", type=Path)
 def gpu(renders: Path) -> None:
     device, model = Device.choose("cuda"), fresh("gpu") / "model.h5"
     views = sum(shard.header.view_count for shard in read_shards(renders))
@@ -46,4 +45,4 @@ def _bare_rate(device: Device) -> float:
 
 
 if __name__ == "__main__":
-    run_command(app)
+    run_command(gpu)

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
+import click
 import numpy as np
-import typer
 
-from benchmarks import DATASETS, WORK, Assets, fresh
+from benchmarks import DATASETS, WORK, assets_argument, fresh
 from evaluation.readers import read_dataset
 from evaluation.scoring import evaluate
 from evaluation.table import format_table
@@ -17,15 +16,15 @@ from features.training.run import train_model
 from features.training.settings import Ingredient, TrainingSettings
 from predict import Predictor
 from render.shard import read_shards
-from viewpoint.running.terminal import run_command
+from viewpoint.running.commands import run_command
 
 VEHICLES = Path("data/vehicles")
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
-def ingredients(assets: Assets, samples: Annotated[int, typer.Option()] = 4000) -> None:
+@click.command()
+@assets_argument
+@click.option("--samples", default=4000)
+def ingredients(assets: Path, samples: int) -> None:
     whole = TrainingSettings(samples=samples, backgrounds=VEHICLES / "backgrounds", bank=("saloon-0-000",))
     runs = {"everything": whole} | {f"no {part}": replace(whole, without=(part,)) for part in Ingredient}
     for name, settings in runs.items():
@@ -49,4 +48,4 @@ def _score(name: str, model: Path, assets: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_command(app)
+    run_command(ingredients)

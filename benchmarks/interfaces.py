@@ -4,25 +4,27 @@ import subprocess
 import sys
 import time
 from itertools import repeat
+from pathlib import Path
 from shutil import which
 
+import click
 import numpy as np
 import psutil
-import typer
 from PIL import Image
 
-from benchmarks import Assets, fresh
+from benchmarks import assets_argument, fresh
 from benchmarks.timing import timed
 from predict import Predictor
 from predict.model import SHIPPED_MODEL
 from viewpoint.formats.video import writing_video
-from viewpoint.running.terminal import run_command
+from viewpoint.running.commands import run_command
 
-app = typer.Typer(add_completion=False)
+app = click.Group()
 
 
 @app.command()
-def video(assets: Assets) -> None:
+@assets_argument
+def video(assets: Path) -> None:
     """The KITTI drive, to and fro."""
     frames, folder = sorted((assets / "photos/kitti-sequence/image_02/0001").iterdir()), fresh("video")
     for count, zoom in ((31, 1), (310, 1), (31, 3)):
@@ -37,7 +39,8 @@ def video(assets: Assets) -> None:
 
 
 @app.command()
-def page(assets: Assets) -> None:
+@assets_argument
+def page(assets: Path) -> None:
     """From the upload to the drawing, and from a key to the turned model."""
     from playwright.sync_api import sync_playwright
 
@@ -69,7 +72,9 @@ def page(assets: Assets) -> None:
 
 
 @app.command()
-def memory(assets: Assets, count: int = 100_000) -> None:
+@assets_argument
+@click.option("--count", default=100000)
+def memory(assets: Path, count: int) -> None:
     queries = repeat((assets / "photos/stanford/images/00012.jpg", None), count)
     for number, _ in enumerate(Predictor.load(SHIPPED_MODEL).stream(queries), 1):
         if number % (count // 10) == 0:

@@ -2,12 +2,11 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
 
+import click
 import numpy as np
-import typer
 
-from benchmarks import Assets
+from benchmarks import assets_argument
 from benchmarks.unseen import held_out_renders, staged
 from evaluation.keypoints import KeypointLabel, evaluate_keypoints, read_keypoint_labels, score_keypoints
 from evaluation.table import format_keypoint_table
@@ -18,13 +17,13 @@ from viewpoint.formats.photo import read_photo
 from viewpoint.formats.records import Annotation, Source
 from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.vehicles import CAR_KEYPOINTS
-from viewpoint.running.terminal import run_command
-
-app = typer.Typer(add_completion=False)
+from viewpoint.running.commands import run_command
 
 
-@app.command()
-def keypoints(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_MODEL) -> None:
+@click.command()
+@assets_argument
+@click.option("--model", type=Path, default=SHIPPED_MODEL)
+def keypoints(assets: Path, model: Path) -> None:
     predictor, rng = Predictor.load(model), np.random.default_rng(0)
     pipeline, names, methods = predictor.pipeline, predictor.model.description.keypoints, {}
     for number, (scene, picture) in enumerate(staged(held_out_renders(assets, "any", 120), assets, lambda _: 200, rng)):
@@ -59,4 +58,4 @@ def keypoints(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_M
 
 
 if __name__ == "__main__":
-    run_command(app)
+    run_command(keypoints)

@@ -6,18 +6,17 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
+import click
 import h5py
 import numpy as np
 import psutil
-import typer
 
-from benchmarks import Assets, fresh
+from benchmarks import assets_argument, fresh
 from render.cars.fleet import generate_fleet
 from viewpoint.formats.photo import read_photo
 from viewpoint.formats.video import read_frames, writing_video
-from viewpoint.running.terminal import run_command
+from viewpoint.running.commands import run_command
 
 # Each runs in its own folder, beside the inputs. The later ones read the clean run's renders.
 STAGES = {
@@ -31,11 +30,11 @@ STAGES = {
 START = "import runpy, sys; {}runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
 OFTEN = "import features.training.loop as loop; loop.CHECKPOINT_SECONDS = 1; "
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
-def kills(assets: Assets, count: Annotated[int, typer.Option(help="Kills a stage.")] = 6) -> None:
+@click.command()
+@assets_argument
+@click.option("--count", default=6, help="Kills a stage.")
+def kills(assets: Path, count: int) -> None:
     folder, rng = fresh("kills"), np.random.default_rng(0)
     _make_inputs(assets, folder)
     for stage, words in STAGES.items():
@@ -113,4 +112,4 @@ def _difference(clean: dict[str, np.ndarray], killed: dict[str, np.ndarray]) -> 
 
 
 if __name__ == "__main__":
-    run_command(app)
+    run_command(kills)

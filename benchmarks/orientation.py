@@ -1,25 +1,25 @@
 """Vehicles turned to random axis-aligned orientations, and how many are stood up rightly."""
 
 from collections import Counter
+from pathlib import Path
 
+import click
 import numpy as np
-import typer
 
-from benchmarks import Assets, fresh, make_blend_files
+from benchmarks import assets_argument, fresh, make_blend_files
 from benchmarks.unseen import HELD_OUT
 from render.cars.fleet import generate_fleet
 from render.check import check_folder
 from render.import_report import ImportReport
 from render.orientation import AXES, Orientation
-from viewpoint.running.terminal import run_command
+from viewpoint.running.commands import run_command
 
 UPRIGHT = [Orientation(up, front) for up in AXES for front in AXES if up[-1] != front[-1]]
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
-def orientation(assets: Assets) -> None:
+@click.command()
+@assets_argument
+def orientation(assets: Path) -> None:
     """Each held-out shared vehicle is turned twice."""
     folder, rng, shared = fresh("orientation"), np.random.default_rng(1), sorted(assets.glob("cad/cars/*.blend"))
     groups = {
@@ -44,4 +44,4 @@ def orientation(assets: Assets) -> None:
 
 
 if __name__ == "__main__":
-    run_command(app)
+    run_command(orientation)

@@ -4,12 +4,13 @@ import json
 import shutil
 import sys
 from dataclasses import asdict, replace
+from pathlib import Path
 
+import click
 import h5py
 import numpy as np
-import typer
 
-from benchmarks import Assets, fresh, make_blend_files
+from benchmarks import assets_argument, fresh, make_blend_files
 from benchmarks.timing import megabytes, timed
 from features.build import build_model
 from features.pieces import split
@@ -18,13 +19,14 @@ from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import Shard
-from viewpoint.running.terminal import run_command
+from viewpoint.running.commands import run_command
 
-app = typer.Typer(add_completion=False)
+app = click.Group()
 
 
 @app.command()
-def models(assets: Assets) -> None:
+@assets_argument
+def models(assets: Path) -> None:
     """Copies of a small car, a few views each, so that what a model leaves behind would show."""
     for count in (10, 300):
         folder = fresh("many-models")

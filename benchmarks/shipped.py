@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
+import click
 import numpy as np
-import typer
 from PIL import Image
 
-from benchmarks import DATASETS, Assets
+from benchmarks import DATASETS, assets_argument
 from benchmarks.unseen import held_out_renders, staged
 from evaluation.metrics import score
 from evaluation.readers import read_dataset
@@ -23,13 +22,13 @@ from predict.predictor import Query
 from viewpoint.formats.records import Annotation
 from viewpoint.geometry.angles import angle_error
 from viewpoint.geometry.frame import Detection
-from viewpoint.running.terminal import run_command
-
-app = typer.Typer(add_completion=False)
+from viewpoint.running.commands import run_command
 
 
-@app.command()
-def shipped(assets: Assets, model: Annotated[Path, typer.Option()] = SHIPPED_MODEL) -> None:
+@click.command()
+@assets_argument
+@click.option("--model", type=Path, default=SHIPPED_MODEL)
+def shipped(assets: Path, model: Path) -> None:
     predictor, photos, rng = Predictor.load(model), assets / "photos", np.random.default_rng(0)
     rows, nearest = {}, Predictor.load(model, refine=False)
     for name in DATASETS:
@@ -75,13 +74,13 @@ def _street_patches(folder: Path, rng: np.random.Generator) -> Iterator[Query]:
         yield from ((path, box) for box in boxes[~touching][:30])
 
 
-def _close_ups(assets: Assets, rng: np.random.Generator) -> Iterator[Query]:
+def _close_ups(assets: Path, rng: np.random.Generator) -> Iterator[Query]:
     renders = held_out_renders(assets, "close-ups", 16, size=(768, 528), elevations=(0, 25))
     for scene, picture in staged(renders, assets, lambda view: 760, rng):
         yield picture.crop(close_up_box(scene, rng)), None
 
 
-def _pole_camera(predictor: Predictor, assets: Assets, rng: np.random.Generator):
+def _pole_camera(predictor: Predictor, assets: Path, rng: np.random.Generator):
     def longest_side(box: Box) -> float:
         return rng.uniform(40, 100) * max(box.width / box.height, 1)
 
@@ -93,4 +92,4 @@ def _pole_camera(predictor: Predictor, assets: Assets, rng: np.random.Generator)
 
 
 if __name__ == "__main__":
-    run_command(app)
+    run_command(shipped)

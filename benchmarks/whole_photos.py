@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import click
 import numpy as np
-import typer
 from PIL import Image
 
-from benchmarks import WORK, Assets, fresh
+from benchmarks import WORK, assets_argument, fresh
 from benchmarks.staging import POLE, pole_scenes, turning_clip
 from benchmarks.unseen import HELD_OUT
 from evaluation.detection import FALSE, Ranking
@@ -24,13 +24,12 @@ from viewpoint.formats.records import Annotation, Source
 from viewpoint.geometry.angles import angle_error
 from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.pose import Viewpoint
-from viewpoint.running.terminal import run_command
-
-app = typer.Typer(add_completion=False)
+from viewpoint.running.commands import run_command
 
 
-@app.command()
-def whole_photos(assets: Assets) -> None:
+@click.command()
+@assets_argument
+def whole_photos(assets: Path) -> None:
     finder, sequence = Finder(Predictor.load(SHIPPED_MODEL)), assets / "photos/kitti-sequence"
     for folder in (assets / "photos/kitti-frames", sequence):
         errors, cars = tall_cars_found(finder, read_dataset(folder))
@@ -93,4 +92,4 @@ def _compare(name: str, errors: np.ndarray) -> None:
 
 
 if __name__ == "__main__":
-    run_command(app)
+    run_command(whole_photos)

@@ -1,54 +1,63 @@
 """python -m evaluation"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from evaluation.keypoints import evaluate_keypoints, read_keypoint_labels
 from evaluation.readers import Subset, read_dataset
 from evaluation.scoring import evaluate, evaluate_file
 from evaluation.table import format_figures, format_keypoint_table, format_table, to_json
-from predict.jobs.options import CategoryOption, DeviceOption, RefineOption, parse_classes
+from predict.jobs.options import category_option, device_option, parse_classes, refine_option
 from predict.predictor import Predictor
 from viewpoint.errors import SvpError
-from viewpoint.running.terminal import log, run_command
+from viewpoint.running.commands import OneOf, run_command
+from viewpoint.running.terminal import log
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
+@click.command()
+@click.argument("dataset", type=Path, help="A labels.csv or its folder; KITTI, PASCAL3D+ or EPFL; COCO keypoints.")
+@click.option("--model", type=Path, multiple=True, help="A model file, or 'shipped'. Repeat it to compare.")
+@click.option("--predictions", type=Path, multiple=True, help="Score this file of answers. Repeat it.")
+@click.option("--detect", is_flag=True, help="Find the objects too, and add AVP.")
+@click.option("--split", show_default="val; all", help="Of PASCAL3D+ or EPFL cars.")
+@click.option("--subset", type=OneOf(Subset), show_default="visible for KITTI, else all")
+@click.option("--classes", default="", show_default="car; all in CSV", help="Which to score, as in car,van.")
+@click.option("--full", is_flag=True, help="Print every figure, with its interval.")
+@click.option("--json", "as_json", is_flag=True, help="Print those as JSON.")
+@click.option("--report", type=Path, help="Write report.html and report.json to this folder.")
+@click.option("--images", type=Path, show_default="beside it", help="A COCO file's photos.")
+@category_option
+@refine_option
+@device_option
 def evaluation(
-    dataset: Annotated[
-        Path, typer.Argument(help="A labels.csv or its folder; KITTI, PASCAL3D+ or EPFL; COCO keypoints.")
-    ],
-    model: Annotated[list[Path] | None, typer.Option(help="A model file, or 'shipped'. Repeat it to compare.")] = None,
-    predictions: Annotated[list[Path] | None, typer.Option(help="Score this file of answers. Repeat it.")] = None,
-    detect: Annotated[bool, typer.Option("--detect", help="Find the objects too, and add AVP.")] = False,
-    split: Annotated[str | None, typer.Option(help="Of PASCAL3D+ or EPFL cars.", show_default="val; all")] = None,
-    subset: Annotated[
-        Subset | None, typer.Option(case_sensitive=False, show_default="visible for KITTI, else all")
-    ] = None,
-    classes: Annotated[str, typer.Option(help="Which to score, as in car,van.", show_default="car; all in CSV")] = "",
-    full: Annotated[bool, typer.Option("--full", help="Print every figure, with its interval.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print those as JSON.")] = False,
-    report: Annotated[Path | None, typer.Option(help="Write report.html and report.json to this folder.")] = None,
-    images: Annotated[Path | None, typer.Option(help="A COCO file's photos.", show_default="beside it")] = None,
-    category: CategoryOption = None,
-    refine: RefineOption = None,
-    device: DeviceOption = "cpu",
+    dataset: Path,
+    model: Sequence[Path],
+    predictions: Sequence[Path],
+    detect: bool,
+    split: str | None,
+    subset: Subset | None,
+    classes: str,
+    full: bool,
+    as_json: bool,
+    report: Path | None,
+    images: Path | None,
+    category: str | None,
+    refine: bool | None,
+    device: str,
 ) -> None:
     """Score models, or another tool's answers, on labelled photos."""
     models: list[Path | None] = [*model] if model else [] if predictions else [None]
     if dataset.suffix.lower() == ".json":
         if len(models) != 1 or predictions or detect or report or as_json:
-            raise typer.BadParameter("keypoints are scored for one model, as a table")
+            raise click.UsageError("keypoints are scored for one model, as a table")
         predictor = Predictor.load(models[0], refine, category, device)
         scores, failures = evaluate_keypoints(predictor, read_keypoint_labels(dataset, images))
         print(format_keypoint_table(scores))
         return _raise_failures(dataset, failures)
     if images:
-        raise typer.BadParameter("--images is for COCO files; the paths in a labels.csv are relative to it")
+        raise click.UsageError("--images is for COCO files; the paths in a labels.csv are relative to it")
     if report:
         from evaluation.report import check_folder, write_report  # first, so that no long run ends in their errors
 
@@ -86,7 +95,7 @@ def _raise_failures(dataset: Path, failures: int) -> None:
 
 
 def main() -> None:
-    run_command(app, extra="evaluation")
+    run_command(evaluation, extra="evaluation")
 
 
 if __name__ == "__main__":

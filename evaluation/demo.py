@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 from PIL import ImageOps
 
 from predict import Predictor, SvpError
@@ -18,8 +17,9 @@ from render.shard import Shard
 from viewpoint.formats.records import Failure, Source
 from viewpoint.formats.sheet import tile
 from viewpoint.geometry.frame import Detection
+from viewpoint.running.commands import run_command
 from viewpoint.running.outputs import Outputs
-from viewpoint.running.terminal import log, run_command
+from viewpoint.running.terminal import log
 
 BANK = RenderSettings(azimuth_step=15, elevations=(4.0, 16.0))
 # Off the bank's grid, in colour and from further away.
@@ -28,15 +28,12 @@ UNSEEN_VIEWS = (1, 4, 6, 3, 5, 2)
 MARGIN = (96, 60)  # room for the 3D box and its arrow
 MOST_PHOTOS = 24
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
-def demo(
-    folder: Annotated[Path, typer.Argument(help="The folder to work in.")] = Path("data/demo"),
-    photos: Annotated[Path | None, typer.Option(exists=True, help="Crops of cars to predict instead.")] = None,
-    cars: Annotated[int, typer.Option(min=1, max=50, help="How many to build the model from.")] = 7,
-) -> None:
+@click.command()
+@click.argument("folder", type=Path, default=Path("data/demo"), help="The folder to work in.")
+@click.option("--photos", type=click.Path(exists=True, path_type=Path), help="Crops of cars to predict instead.")
+@click.option("--cars", type=click.IntRange(1, 50), default=7, help="How many to build the model from.")
+def demo(folder: Path, photos: Path | None, cars: int) -> None:
     """Generate cars, render them, build a model, and draw its predictions on cars that it has not seen."""
     from features.build import build_model
 
@@ -86,4 +83,4 @@ def _draw(predictor: Predictor, truths: dict[Request | Failure, str], folder: Pa
 
 
 if __name__ == "__main__":
-    run_command(app, extra="render")
+    run_command(demo, extra="render")

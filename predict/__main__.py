@@ -1,73 +1,93 @@
 """python -m predict"""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
 
-import typer
+import click
 
 from predict.inputs.cameras import with_cameras
 from predict.inputs.sources import find_photos, is_video, read_path_list
 from predict.jobs.job import DetectorSettings, Job, Requests
 from predict.jobs.options import (
-    CategoryOption,
-    DeviceOption,
-    ImagesOption,
-    ModelOption,
-    RefineOption,
+    category_option,
+    device_option,
+    images_option,
+    model_option,
     parse_classes,
+    refine_option,
 )
 from predict.jobs.outcomes import requests_for
 from predict.output.records import Extras
 from predict.output.rows import Format
 from predict.predictor import Predictor
+from viewpoint.running.commands import OneOf, run_command
 from viewpoint.running.outputs import one_name
-from viewpoint.running.terminal import run_command
-
-app = typer.Typer(add_completion=False)
 
 
-def _under(panel: str) -> Any:
-    return lambda text, *names, **others: typer.Option(*names, help=text, rich_help_panel=panel, **others)
-
-
-given, found, written, camera = map(_under, ("Input", "Whole photos and video", "Output", "Heading on the road"))
-
-
-@app.command()
+@click.command()
+@click.argument("inputs", type=Path, nargs=-1, help="Crops of one object each, folders, or videos.")
+@click.option("--list", "listed", type=Path, help="A text file of more inputs, one a line; - is stdin.")
+@click.option("--boxes", type=Path, help="Boxes instead: CSV, COCO JSON, or YOLO or KITTI text.")
+@images_option
+@click.option("--classes", default="", show_default="vehicles", help="Which classes to keep, as in car,bus.")
+@click.option("--detect", is_flag=True, help="Find every vehicle in each photo.")
+@click.option("--main", is_flag=True, help="Find the main vehicle: one row a photo.")
+@click.option("--detector", help="A DETR checkpoint's name or folder, or an exported .onnx file.")
+@click.option("--min-score", type=click.FloatRange(0.05, 1), help="The least score of a detection.")
+@click.option("--fine", is_flag=True, help="Find smaller vehicles too, more slowly.")
+@click.option("--video", is_flag=True, help="Take each folder as the frames of a clip.")
+@click.option("--stride", type=click.IntRange(1), default=DetectorSettings.stride, help="Take every Nth frame.")
+@click.option(
+    "--fps",
+    type=click.FloatRange(0.01, 1000),
+    default=DetectorSettings.fps,
+    help="The frame rate of a folder of frames.",
+)
+@click.option("--format", "form", type=OneOf(Format), help="By default a table, or as --output ends.")
+@click.option("--output", type=Path, help="A file that a rerun carries on, or a folder for kitti.")
+@click.option("--draw", type=Path, help="Save pictures or videos of the answers to this folder.")
+@click.option("--top", type=click.IntRange(1, 1000), default=1, help="List this many neighbours.")
+@click.option("--keypoints", is_flag=True, help="Find keypoints too.")
+@click.option("--distribution", is_flag=True, help="Add all 360 azimuths' probabilities.")
+@click.option("--focal", type=float, help="The focal length, in pixels.")
+@click.option("--calib", type=click.Path(exists=True, path_type=Path), help="A KITTI calibration, or a folder of them.")
+@click.option("--pitch", type=float, help="How many degrees the camera looks down.")
+@model_option
+@category_option
+@refine_option
+@device_option
 def predict(
-    inputs: Annotated[list[Path] | None, typer.Argument(help="Crops of one object each, folders, or videos.")] = None,
-    listed: Annotated[Path | None, given("A text file of more inputs, one a line; - is stdin.", "--list")] = None,
-    boxes: Annotated[Path | None, given("Boxes instead: CSV, COCO JSON, or YOLO or KITTI text.")] = None,
-    images: ImagesOption = None,
-    classes: Annotated[str, given("Which classes to keep, as in car,bus.", show_default="vehicles")] = "",
-    detect: Annotated[bool, found("Find every vehicle in each photo.", "--detect")] = False,
-    main: Annotated[bool, found("Find the main vehicle: one row a photo.", "--main")] = False,
-    detector: Annotated[str | None, found("A DETR checkpoint's name or folder, or an exported .onnx file.")] = None,
-    min_score: Annotated[float | None, found("The least score of a detection.", min=0.05, max=1)] = None,
-    fine: Annotated[bool, found("Find smaller vehicles too, more slowly.", "--fine")] = False,
-    video: Annotated[bool, found("Take each folder as the frames of a clip.", "--video")] = False,
-    stride: Annotated[int, found("Take every Nth frame.", min=1)] = DetectorSettings.stride,
-    fps: Annotated[float, found("The frame rate of a folder of frames.", min=0.01, max=1000)] = DetectorSettings.fps,
-    form: Annotated[
-        Format | None, written("By default a table, or as --output ends.", "--format", case_sensitive=False)
-    ] = None,
-    output: Annotated[Path | None, written("A file that a rerun carries on, or a folder for kitti.")] = None,
-    draw: Annotated[Path | None, written("Save pictures or videos of the answers to this folder.")] = None,
-    top: Annotated[int, written("List this many neighbours.", min=1, max=1000)] = 1,
-    keypoints: Annotated[bool, written("Find keypoints too.", "--keypoints")] = False,
-    distribution: Annotated[bool, written("Add all 360 azimuths' probabilities.", "--distribution")] = False,
-    focal: Annotated[float | None, camera("The focal length, in pixels.")] = None,
-    calib: Annotated[Path | None, camera("A KITTI calibration, or a folder of them.", exists=True)] = None,
-    pitch: Annotated[float | None, camera("How many degrees the camera looks down.")] = None,
-    model: ModelOption = None,
-    category: CategoryOption = None,
-    refine: RefineOption = None,
-    device: DeviceOption = "cpu",
+    inputs: Sequence[Path],
+    listed: Path | None,
+    boxes: Path | None,
+    images: Path | None,
+    classes: str,
+    detect: bool,
+    main: bool,
+    detector: str | None,
+    min_score: float | None,
+    fine: bool,
+    video: bool,
+    stride: int,
+    fps: float,
+    form: Format | None,
+    output: Path | None,
+    draw: Path | None,
+    top: int,
+    keypoints: bool,
+    distribution: bool,
+    focal: float | None,
+    calib: Path | None,
+    pitch: float | None,
+    model: Path | None,
+    category: str | None,
+    refine: bool | None,
+    device: str,
 ) -> None:
     """Tell from which azimuth and elevation photos were taken."""
-    inputs, kinds = inputs or [], parse_classes(classes)
+    kinds = parse_classes(classes)
     form = form or (Format.TABLE if not output else Format.CSV if output.suffix.lower() == ".csv" else Format.JSONL)
     clips = video or any(map(is_video, inputs))
     searching = detect or main or clips
@@ -86,7 +106,7 @@ def predict(
         "--output is for csv, jsonl and kitti; send the others to a file with >": output and form in {"table", "coco"},
     }
     for message in filter(mistakes.get, mistakes):
-        raise typer.BadParameter(message)
+        raise click.UsageError(message)
 
     requests: Requests
     if boxes:
@@ -104,22 +124,21 @@ def predict(
     tracked = box_files is not None and any(item.detection.track is not None for item in box_files.objects)
     with_categories = searching or len(predictor.model.description.categories) > 1
     extras = Extras(top, names, distribution, with_categories, clips or tracked, headings)
-    job = Job(
-        predictor, extras, detect or main, DetectorSettings(detector, kinds, min_score, fine, main, stride, fps), draw
-    )
+    search = DetectorSettings(detector, kinds, min_score, fine, main, stride, fps)
+    job = Job(predictor, extras, detect or main, search, draw)
     settings = output and {
         "model": predictor.model.fingerprint,
         "file of boxes": boxes and one_name(boxes, output.parent),
         "format": form,
         "set of options": [asdict(extras), predictor.pipeline.refine, category and category.lower()],
-        "way of finding objects": [job.detecting, asdict(job.settings)],
+        "way of finding objects": [job.detecting, asdict(search)],
     }
     job.write(requests, form, output, settings or {}, box_files)
     job.raise_failures()
 
 
 def main() -> None:
-    run_command(app, extra="detect")
+    run_command(predict, extra="detect")
 
 
 if __name__ == "__main__":

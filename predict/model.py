@@ -79,7 +79,7 @@ class Model:
             cads = [Cad(**cad | {"spec": ObjectSpec(**cad["spec"])}) for cad in stored["cads"]]
             self.description = Description(**stored | {"crop": Crop(**stored["crop"]), "cads": cads})
             self.calibration = Calibration(**json.loads(self._file.attrs.get("calibration", "{}")))
-            self.labels, self.bank, self.onnx = self._read("labels"), self._read("bank"), bytes(self._read("encoder"))
+            self.labels, self.bank, self.onnx = self._read("labels"), self._read("bank"), self._bytes("encoder")
             self.reduction: Floats | None = self._read("reduction") if "reduction" in self._file else None
             self.keypoints: Floats | None = self._read("keypoints") if "keypoints" in self._file else None
             if self.description.estimator not in get_args(EstimatorName):
@@ -122,10 +122,17 @@ class Model:
         dataset = self._file[name]
         if dataset.nbytes > LARGEST_READ:
             return np.memmap(self.path, dataset.dtype, "r", dataset.id.get_offset(), dataset.shape)
-        values = dataset[()]
-        if "crc32" in dataset.attrs and zlib.crc32(values) != dataset.attrs["crc32"]:
+        return np.frombuffer(self._bytes(name), dataset.dtype).reshape(dataset.shape)
+
+    def _bytes(self, name: str) -> bytes:
+        """Straight from the file, as ONNX Runtime takes only bytes, and a copy would slow a cold start."""
+        dataset = self._file[name]
+        with self.path.open("rb") as file:
+            file.seek(dataset.id.get_offset())
+            contents = file.read(dataset.nbytes)
+        if "crc32" in dataset.attrs and zlib.crc32(contents) != dataset.attrs["crc32"]:
             raise ValueError(f"its {name} is not as it was written")
-        return values
+        return contents
 
 
 def find_model(name: str | os.PathLike[str] | None = None) -> Path:

@@ -1,47 +1,60 @@
 """python -m render"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from render.settings import Engine, RenderSettings, parse_elevations, parse_size
-from viewpoint.running.terminal import log, run_command
+from viewpoint.running.commands import OneOf, run_command
+from viewpoint.running.terminal import log
 
-CadArgument = Annotated[Path, typer.Argument(help="A folder of CAD files, or one file.")]
-OrientOption = Annotated[str, typer.Option(help="What finds up and front: vehicles, none, or a model file.")]
-SchedulerOption = Annotated[str | None, typer.Option(help="Run on the Dask scheduler at this address.")]
-WorkersOption = Annotated[int | None, typer.Option(min=1, help="Blender processes.", show_default="one a core")]
+cad_argument = click.argument("cad", type=Path, default=Path("data/cad"), help="A folder of CAD files, or one file.")
+orient_option = click.option(
+    "--orient-with",
+    default=RenderSettings.orient_with,
+    help="What finds up and front: vehicles, none, or a model file.",
+)
+scheduler_option = click.option("--scheduler", help="Run on the Dask scheduler at this address.")
+workers_option = click.option("--workers", type=click.IntRange(1), show_default="one a core", help="Blender processes.")
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
+@click.command()
+@cad_argument
+@click.argument("renders", type=Path, default=Path("data/renders"), help="The folder for the shards.")
+@click.option("--random", default=0, help="This many random views a model, to train on, and no grid.")
+@click.option("--seed", default=0, help="Of the random views.")
+@click.option("--azimuth-step", type=float, show_default="1", help="Degrees between views.")
+@click.option("--elevations", show_default="2:22:1; random: -10:75", help="Degrees, as FIRST:LAST:STEP or a list.")
+@click.option("--size", default="{}x{}".format(*RenderSettings.size), help="WIDTHxHEIGHT in pixels.")
+@click.option("--distance", type=float, show_default="1.5", help="Of the camera, in diagonals.")
+@click.option("--colour/--grey", "--color/--gray", default=None, show_default="grey; random: colour")
+@click.option("--engine", type=OneOf(Engine), default=RenderSettings.engine)
+@click.option("--samples", type=int, default=RenderSettings.samples, help="Cycles samples a pixel.")
+@orient_option
+@scheduler_option
+@workers_option
 def render(
-    cad: CadArgument = Path("data/cad"),
-    renders: Annotated[Path, typer.Argument(help="The folder for the shards.")] = Path("data/renders"),
-    random: Annotated[int, typer.Option(help="This many random views a model, to train on, and no grid.")] = 0,
-    seed: Annotated[int, typer.Option(help="Of the random views.")] = 0,
-    azimuth_step: Annotated[float | None, typer.Option(help="Degrees between views.", show_default="1")] = None,
-    elevations: Annotated[
-        str | None, typer.Option(help="Degrees, as FIRST:LAST:STEP or a list.", show_default="2:22:1; random: -10:75")
-    ] = None,
-    size: Annotated[str, typer.Option(help="WIDTHxHEIGHT in pixels.")] = "{}x{}".format(*RenderSettings.size),
-    distance: Annotated[float | None, typer.Option(help="Of the camera, in diagonals.", show_default="1.5")] = None,
-    colour: Annotated[
-        bool | None, typer.Option("--colour/--grey", "--color/--gray", show_default="grey; random: colour")
-    ] = None,
-    engine: Annotated[Engine, typer.Option(case_sensitive=False)] = RenderSettings.engine,
-    samples: Annotated[int, typer.Option(help="Cycles samples a pixel.")] = RenderSettings.samples,
-    orient_with: OrientOption = RenderSettings.orient_with,
-    scheduler: SchedulerOption = None,
-    workers: WorkersOption = None,
+    cad: Path,
+    renders: Path,
+    random: int,
+    seed: int,
+    azimuth_step: float | None,
+    elevations: str | None,
+    size: str,
+    distance: float | None,
+    colour: bool | None,
+    engine: Engine,
+    samples: int,
+    orient_with: str,
+    scheduler: str | None,
+    workers: int | None,
 ) -> None:
     """Render CAD models to HDF5, on a grid or at random. A rerun does only what is missing or stale."""
     from render.job import render_folder
 
     if random and (azimuth_step, distance) != (None, None):
-        raise typer.BadParameter("--random chooses each view's azimuth and distance, so leave those options out")
+        raise click.UsageError("--random chooses each view's azimuth and distance, so leave those options out")
     optional = {"azimuth_step": azimuth_step, "distance": distance, "colour": colour}
     given: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
     given |= {"size": parse_size(size), "engine": engine, "samples": samples, "orient_with": orient_with}
@@ -58,7 +71,7 @@ def render(
 
 
 def main() -> None:
-    run_command(app, extra="render")
+    run_command(render, extra="render")
 
 
 if __name__ == "__main__":

@@ -4,12 +4,11 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 from PIL import Image, ImageDraw, ImageFont
 
-from render.__main__ import CadArgument, OrientOption, SchedulerOption, WorkersOption
+from render.__main__ import cad_argument, orient_option, scheduler_option, workers_option
 from render.contact_sheet import write_pages
 from render.import_report import ImportReport, remarks
 from render.job import RenderReport, render_folder
@@ -18,23 +17,21 @@ from render.recognition import Basis
 from render.settings import RenderSettings
 from render.shard import Shard
 from viewpoint.formats.sheet import INK, PAPER
-from viewpoint.running.terminal import log, run_command
+from viewpoint.running.commands import run_command
+from viewpoint.running.terminal import log
 
 NAME = "orientations.jpg"
 SIDES = ("front", "left side", "rear")
 RED = (190, 30, 20)
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
-def check(
-    cad: CadArgument = Path("data/cad"),
-    folder: Annotated[Path, typer.Argument(help="The folder for the sheet.")] = Path("data/check"),
-    orient_with: OrientOption = RenderSettings.orient_with,
-    scheduler: SchedulerOption = None,
-    workers: WorkersOption = None,
-) -> None:
+@click.command()
+@cad_argument
+@click.argument("folder", type=Path, default=Path("data/check"), help="The folder for the sheet.")
+@orient_option
+@scheduler_option
+@workers_option
+def check(cad: Path, folder: Path, orient_with: str, scheduler: str | None, workers: int | None) -> None:
     """Show how each CAD model will stand, before rendering it in full."""
     report = check_folder(cad, folder, orient_with, scheduler, workers)
     if report.shards:
@@ -77,7 +74,7 @@ def _row(shard: Shard) -> Iterator[tuple[Image.Image, str]]:
 
 
 def main() -> None:
-    run_command(app, extra="render")
+    run_command(check, extra="render")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from click import Command
+from click.testing import CliRunner
 
 from tests.layouts import write, write_epfl, write_kitti, write_pascal
 from viewpoint.formats.video import writing_video
@@ -122,7 +123,8 @@ def test_the_examples_run(page, folder):
 def test_the_benchmarks_take_their_options():
     for page in PAGES:
         for module, options in re.findall(r"^python -m (benchmarks\S+)([^#\n]*)", page.read_text(), re.M):
-            assert CliRunner().invoke(import_module(module).app, [*options.split(), "--help"]).exit_code == 0, module
+            commands = [value for value in vars(import_module(module)).values() if isinstance(value, Command)]
+            assert CliRunner().invoke(commands[0], [*options.split(), "--help"]).exit_code == 0, module
 
 
 def test_the_links_lead_somewhere():

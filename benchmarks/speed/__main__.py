@@ -1,12 +1,12 @@
 """python -m benchmarks.speed"""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from benchmarks import Assets
+from benchmarks import assets_argument
 from benchmarks.speed import building, predicting, rendering, searching
-from viewpoint.running.terminal import run_command
+from viewpoint.running.commands import run_command
 
 # In this order, as the later ones use the renders and the model of the earlier.
 PARTS = {
@@ -21,13 +21,13 @@ PARTS = {
     "train": building.training,
 }
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
-def speed(assets: Assets, only: Annotated[str, typer.Option(help=f"Some of {','.join(PARTS)}.")] = "") -> None:
+@click.command()
+@assets_argument
+@click.option("--only", default="", help=f"Some of {','.join(PARTS)}.")
+def speed(assets: Path, only: str) -> None:
     if unknown := set(names := only.split(",") if only else list(PARTS)) - set(PARTS):
-        raise typer.BadParameter(f"there is no part named {min(unknown)}")
+        raise click.UsageError(f"there is no part named {min(unknown)}")
     print("| work | baseline | SVP | times as fast | |\n|---|---|---|---|---|")
     for name in names:
         for row in PARTS[name](assets):
@@ -35,4 +35,4 @@ def speed(assets: Assets, only: Annotated[str, typer.Option(help=f"Some of {','.
 
 
 if __name__ == "__main__":
-    run_command(app)
+    run_command(speed)

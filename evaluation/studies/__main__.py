@@ -1,20 +1,19 @@
 """python -m evaluation.studies"""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from features.__main__ import DeviceOption, WeightsOption
+from features.__main__ import device_option, weights_option
 from features.recipe import Recipe
-from predict.jobs.options import CategoryOption, ModelOption
+from predict.jobs.options import category_option, model_option
 from predict.predictor import Predictor
 from render.settings import VEHICLES, RenderSettings, parse_elevations
 from viewpoint.errors import SvpError
-from viewpoint.running.terminal import log, run_command
-
-app = typer.Typer(add_completion=False)
+from viewpoint.running.commands import OneOf, run_command
+from viewpoint.running.terminal import log
 
 
 class Network(StrEnum):
@@ -22,20 +21,32 @@ class Network(StrEnum):
     ALEXNET = "alexnet"
 
 
-@app.command()
+@click.command()
+@click.argument("cad", type=Path, help="A folder of CAD files.")
+@click.argument("photos", type=Path, nargs=-1, required=True, help="Labelled datasets. Most studies use the first.")
+@click.option("--output", type=Path, default=Path("data/studies"), help="The folder to work in.")
+@click.option("--backbone", type=OneOf(Network), default=Network.VGG16, help="Gives pool5, fc6 and fc7.")
+@weights_option
+@click.option("--azimuth-step", type=float, default=5, help="Of the renders, in degrees.")
+@click.option("--elevations", default="8", help="FIRST:LAST:STEP, or a list.")
+@click.option("--orient-with", default=VEHICLES, help="As for rendering.")
+@click.option("--most", type=click.IntRange(1, 5000), default=1500, help="Photos from each dataset, at even steps.")
+@model_option
+@category_option
+@device_option
 def studies(
-    cad: Annotated[Path, typer.Argument(help="A folder of CAD files.")],
-    photos: Annotated[list[Path], typer.Argument(help="Labelled datasets. Most studies use the first.")],
-    output: Annotated[Path, typer.Option(help="The folder to work in.")] = Path("data/studies"),
-    backbone: Annotated[Network, typer.Option(case_sensitive=False, help="Gives pool5, fc6 and fc7.")] = Network.VGG16,
-    weights: WeightsOption = None,
-    azimuth_step: Annotated[float, typer.Option(help="Of the renders, in degrees.")] = 5,
-    elevations: Annotated[str, typer.Option(help="FIRST:LAST:STEP, or a list.")] = "8",
-    orient_with: Annotated[str, typer.Option(help="As for rendering.")] = VEHICLES,
-    most: Annotated[int, typer.Option(min=1, max=5000, help="Photos from each dataset, at even steps.")] = 1500,
-    model: ModelOption = None,
-    category: CategoryOption = None,
-    device: DeviceOption = "auto",
+    cad: Path,
+    photos: Sequence[Path],
+    output: Path,
+    backbone: Network,
+    weights: Path | None,
+    azimuth_step: float,
+    elevations: str,
+    orient_with: str,
+    most: int,
+    model: Path | None,
+    category: str | None,
+    device: str,
 ) -> None:
     """Rerun what the thesis claims. A stopped run resumes."""
     from evaluation.studies.run import PAGE, run_studies
@@ -55,7 +66,7 @@ def studies(
 
 
 def main() -> None:
-    run_command(app, extra="render,features,evaluation")
+    run_command(studies, extra="render,features,evaluation")
 
 
 if __name__ == "__main__":

@@ -1,37 +1,52 @@
 """python -m features.training"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from features.__main__ import CategoryOption, DeviceOption, ModelArgument, WeightsOption
+from features.__main__ import category_option, device_option, model_argument, weights_option
 from features.training.settings import DEFAULT_MINUTES, Ingredient, TrainingSettings
-from predict.model import DEFAULT_MODEL
-from viewpoint.running.terminal import log, run_command
-
-app = typer.Typer(add_completion=False)
+from viewpoint.running.commands import OneOf, run_command
+from viewpoint.running.terminal import log
 
 
-@app.command()
+@click.command()
+@click.argument("renders", type=Path, default=Path("data/renders"), help="A folder of random renders.")
+@model_argument
+@click.option("--backbone", default=TrainingSettings.backbone, help="dinov2, alexnet, vgg16 or a timm model.")
+@weights_option
+@click.option("--size", type=int, default=TrainingSettings.size, help="Of the crop, in pixels.")
+@click.option("--from", "start", type=Path, help="Carry on from this model file, or 'shipped'.")
+@click.option("--slim", is_flag=True, help="Distil the --from model into a faster one.")
+@click.option("--minutes", type=float, show_default=f"{DEFAULT_MINUTES:g}", help="The time budget.")
+@click.option("--samples", type=int, help="A budget of samples, as well or instead.")
+@category_option
+@click.option("--hold-out", multiple=True, help="CAD names to validate on, as a pattern.")
+@click.option("--bank", multiple=True, help="CAD names that the bank may hold, as a pattern.")
+@click.option("--backgrounds", type=Path, help="A folder of photos without the object.")
+@click.option("--photos", type=Path, help="A labels.csv of real photos to mix in.")
+@click.option("--without", type=OneOf(Ingredient), multiple=True, help="Leave this out.")
+@click.option("--seed", type=click.IntRange(0), default=0)
+@device_option
 def train(
-    renders: Annotated[Path, typer.Argument(help="A folder of random renders.")] = Path("data/renders"),
-    model: ModelArgument = DEFAULT_MODEL,
-    backbone: Annotated[str, typer.Option(help="dinov2, alexnet, vgg16 or a timm model.")] = TrainingSettings.backbone,
-    weights: WeightsOption = None,
-    size: Annotated[int, typer.Option(help="Of the crop, in pixels.")] = TrainingSettings.size,
-    start: Annotated[Path | None, typer.Option("--from", help="Carry on from this model file, or 'shipped'.")] = None,
-    slim: Annotated[bool, typer.Option("--slim", help="Distil the --from model into a faster one.")] = False,
-    minutes: Annotated[float | None, typer.Option(help="The time budget.", show_default=f"{DEFAULT_MINUTES:g}")] = None,
-    samples: Annotated[int | None, typer.Option(help="A budget of samples, as well or instead.")] = None,
-    category: CategoryOption = None,
-    hold_out: Annotated[list[str] | None, typer.Option(help="CAD names to validate on, as a pattern.")] = None,
-    bank: Annotated[list[str] | None, typer.Option(help="CAD names that the bank may hold, as a pattern.")] = None,
-    backgrounds: Annotated[Path | None, typer.Option(help="A folder of photos without the object.")] = None,
-    photos: Annotated[Path | None, typer.Option(help="A labels.csv of real photos to mix in.")] = None,
-    without: Annotated[list[Ingredient] | None, typer.Option(case_sensitive=False, help="Leave this out.")] = None,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    device: DeviceOption = "auto",
+    renders: Path,
+    model: Path,
+    backbone: str,
+    weights: Path | None,
+    size: int,
+    start: Path | None,
+    slim: bool,
+    minutes: float | None,
+    samples: int | None,
+    category: Sequence[str],
+    hold_out: Sequence[str],
+    bank: Sequence[str],
+    backgrounds: Path | None,
+    photos: Path | None,
+    without: Sequence[Ingredient],
+    seed: int,
+    device: str,
 ) -> None:
     """Fine-tune a backbone on renders that are made to look like photos. A stopped run resumes."""
     settings = TrainingSettings(
@@ -41,12 +56,12 @@ def train(
         start,
         minutes,
         samples,
-        tuple(category or ()),
-        tuple(hold_out or ()),
-        tuple(bank or ()),
+        tuple(category),
+        tuple(hold_out),
+        tuple(bank),
         backgrounds,
         photos,
-        tuple(without or ()),
+        tuple(without),
         seed,
         slim,
     )
@@ -59,7 +74,7 @@ def train(
 
 
 def main() -> None:
-    run_command(app, extra="features")
+    run_command(train, extra="features")
 
 
 if __name__ == "__main__":

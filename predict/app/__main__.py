@@ -1,24 +1,22 @@
 """python -m predict.app"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from predict.jobs.options import CategoryOption, ModelOption
+from predict.jobs.options import category_option, model_option
 from predict.predictor import Predictor
-from viewpoint.running.terminal import run_command
-
-app = typer.Typer(add_completion=False)
+from viewpoint.running.commands import run_command
 
 
-@app.command()
-def page(
-    photos: Annotated[Path | None, typer.Argument(exists=True, file_okay=False, help="A folder to label.")] = None,
-    model: ModelOption = None,
-    category: CategoryOption = None,
-    port: Annotated[int | None, typer.Option(min=1, max=65535, show_default="the first free from 7860")] = None,
-) -> None:
+@click.command()
+@click.argument(
+    "photos", type=click.Path(exists=True, file_okay=False, path_type=Path), required=False, help="A folder to label."
+)
+@model_option
+@category_option
+@click.option("--port", type=click.IntRange(1, 65535), show_default="the first free from 7860")
+def page(photos: Path | None, model: Path | None, category: str | None, port: int | None) -> None:
     """Serve a page, to this computer alone, for looking at predictions and labelling photos."""
     from predict.app.server import serve
 
@@ -26,7 +24,7 @@ def page(
 
 
 def main() -> None:
-    run_command(app, extra="app")
+    run_command(page, extra="app")
 
 
 if __name__ == "__main__":

@@ -1,25 +1,25 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from predict.model import DEFAULT_MODEL
 
-ModelOption = Annotated[
-    Path | None,
-    typer.Option(help="A model file, or 'shipped'.", show_default=f"{DEFAULT_MODEL}, else the shipped vehicle model"),
-]
-CategoryOption = Annotated[str | None, typer.Option(help="Which of the model's classes answers, for every box.")]
-RefineOption = Annotated[
-    bool | None,
-    typer.Option("--refine/--nearest", help="Continuous angles, or plain 1-NN.", show_default="the model's"),
-]
-DeviceOption = Annotated[str, typer.Option(help="cpu, cuda or cuda:N.")]
-ImagesOption = Annotated[
-    Path | None, typer.Option("--images", help="The folder of the labels' photos.", show_default="found beside them")
-]
+model_option = click.option(
+    "--model",
+    type=Path,
+    show_default=f"{DEFAULT_MODEL}, else the shipped vehicle model",
+    help="A model file, or 'shipped'.",
+)
+category_option = click.option("--category", help="Which of the model's classes answers, for every box.")
+refine_option = click.option(
+    "--refine/--nearest", default=None, show_default="the model's", help="Continuous angles, or plain 1-NN."
+)
+device_option = click.option("--device", default="cpu", help="cpu, cuda or cuda:N.")
+images_option = click.option(
+    "--images", type=Path, show_default="found beside them", help="The folder of the labels' photos."
+)
 
 
 def parse_classes(text: str) -> list[str]:

@@ -1,16 +1,15 @@
 """python -m predict.views"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from predict.inputs.sources import find_photos
 from predict.jobs.job import DetectorSettings, Job
-from predict.jobs.options import CategoryOption, ModelOption
+from predict.jobs.options import category_option, model_option
 from predict.jobs.outcomes import Outcome, status_of, view_of
 from predict.output.records import Extras
 from predict.prediction import Prediction, Status
@@ -19,27 +18,32 @@ from predict.views import relative_rotation, side_name
 from predict.views.sorting import is_sorted, sort_photos
 from predict.views.walkaround import walk_around
 from viewpoint.errors import SvpError
-from viewpoint.running.terminal import log, printable, run_command
+from viewpoint.running.commands import run_command
+from viewpoint.running.terminal import log, printable
 
-Photos = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
-OnePhoto = Annotated[Path, typer.Argument(dir_okay=False)]
-MainOption = Annotated[bool, typer.Option("--main", help="They are whole photos: find each one's main vehicle.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+photos_argument = click.argument("photos", type=Path, nargs=-1, required=True, help="Photos, or folders of them.")
+main_option = click.option("--main", is_flag=True, help="They are whole photos: find each one's main vehicle.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, help="Things to do with the viewpoints of photos.")
+app = click.Group(help="Things to do with the viewpoints of photos.")
 
 
 @app.command()
+@photos_argument
+@click.argument("target", type=Path, help="The folder to sort into.")
+@click.option("--bins", type=click.IntRange(2, 360), show_default="8 named sides", help="Bins of azimuth.")
+@click.option("--link", is_flag=True, help="Make symbolic links, not copies.")
+@main_option
+@model_option
+@category_option
 def sort(
-    photos: Photos,
-    target: Annotated[Path, typer.Argument(help="The folder to sort into.")],
-    bins: Annotated[
-        int | None, typer.Option(min=2, max=360, help="Bins of azimuth.", show_default="8 named sides")
-    ] = None,
-    link: Annotated[bool, typer.Option("--link", help="Make symbolic links, not copies.")] = False,
-    main: MainOption = False,
-    model: ModelOption = None,
-    category: CategoryOption = None,
+    photos: Sequence[Path],
+    target: Path,
+    bins: int | None,
+    link: bool,
+    main: bool,
+    model: Path | None,
+    category: str | None,
 ) -> None:
     """Copy photos into a folder for each view, and draw a gallery of them."""
     if inside := [path for path in photos if path.is_dir() and path.resolve() == target.resolve()]:
@@ -53,13 +57,12 @@ def sort(
 
 
 @app.command()
-def walk(
-    photos: Photos,
-    as_json: JsonOption = False,
-    main: MainOption = False,
-    model: ModelOption = None,
-    category: CategoryOption = None,
-) -> None:
+@photos_argument
+@json_option
+@main_option
+@model_option
+@category_option
+def walk(photos: Sequence[Path], as_json: bool, main: bool, model: Path | None, category: str | None) -> None:
     """Put each folder's photos of one vehicle in walk-around order, and say which sides are missing."""
     job = _job(main, model, category)
     for folder, outcomes in groupby(job.outcomes(find_photos(photos)), lambda outcome: str(outcome.source.path.parent)):
@@ -78,14 +81,13 @@ def walk(
 
 
 @app.command()
-def relative(
-    first: OnePhoto,
-    second: OnePhoto,
-    as_json: JsonOption = False,
-    main: MainOption = False,
-    model: ModelOption = None,
-    category: CategoryOption = None,
-) -> None:
+@click.argument("first", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("second", type=click.Path(dir_okay=False, path_type=Path))
+@json_option
+@main_option
+@model_option
+@category_option
+def relative(first: Path, second: Path, as_json: bool, main: bool, model: Path | None, category: str | None) -> None:
     """Give the rotation between two views of one vehicle."""
     turn = relative_rotation(*_objects(_job(main, model, category).outcomes(find_photos([first, second]))))
     if as_json:
@@ -100,14 +102,13 @@ def relative(
 
 
 @app.command()
-def nearest(
-    photo: OnePhoto,
-    top: Annotated[int, typer.Option(min=1, help="How many to list.")] = 5,
-    as_json: JsonOption = False,
-    main: MainOption = False,
-    model: ModelOption = None,
-    category: CategoryOption = None,
-) -> None:
+@click.argument("photo", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--top", type=click.IntRange(1), default=5, help="How many to list.")
+@json_option
+@main_option
+@model_option
+@category_option
+def nearest(photo: Path, top: int, as_json: bool, main: bool, model: Path | None, category: str | None) -> None:
     """List the CAD models that are most like a photo, each with its nearest render."""
     job = _job(main, model, category)
     [view] = _objects(job.outcomes(find_photos([photo])))
@@ -124,7 +125,7 @@ def _objects(outcomes: Iterator[Outcome]) -> list[Prediction]:
     found = []
     for outcome in list(outcomes):
         if status_of(outcome) is Status.ERROR:  # it has been reported
-            raise typer.Exit(1)
+            raise click.exceptions.Exit(1)
         if not (view := view_of(outcome)) or view.status is Status.NO_OBJECT:
             raise SvpError(f"{outcome.source.name}: it shows no whole object")
         found.append(view)

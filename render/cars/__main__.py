@@ -1,21 +1,18 @@
 """python -m render.cars"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from viewpoint.running.terminal import log, run_command
-
-app = typer.Typer(add_completion=False)
+from viewpoint.running.commands import run_command
+from viewpoint.running.terminal import log
 
 
-@app.command()
-def cars(
-    folder: Annotated[Path, typer.Argument(help="The folder for the .blend files.")] = Path("data/cad"),
-    count: Annotated[int, typer.Option(min=1, max=100_000, help="How many vehicles.")] = 14,
-    seed: Annotated[int, typer.Option(min=0, help="Another seed gives another fleet.")] = 0,
-) -> None:
+@click.command()
+@click.argument("folder", type=Path, default=Path("data/cad"), help="The folder for the .blend files.")
+@click.option("--count", type=click.IntRange(1, 100000), default=14, help="How many vehicles.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Another seed gives another fleet.")
+def cars(folder: Path, count: int, seed: int) -> None:
     """Generate cars of seven styles, buses and lorries. Existing files are kept."""
     from render.cars.fleet import generate_fleet
 
@@ -23,7 +20,7 @@ def cars(
 
 
 def main() -> None:
-    run_command(app, extra="render")
+    run_command(cars, extra="render")
 
 
 if __name__ == "__main__":
