@@ -29,7 +29,7 @@ workers_option = click.option("--workers", type=click.IntRange(1), show_default=
 @click.option("--size", default="{}x{}".format(*RenderSettings.size), help="WIDTHxHEIGHT in pixels.")
 @click.option("--distance", type=float, show_default="1.5", help="Of the camera, in diagonals.")
 @click.option("--colour/--grey", "--color/--gray", default=None, show_default="grey; random: colour")
-@click.option("--engine", type=OneOf(Engine), default=RenderSettings.engine)
+@click.option("--engine", type=OneOf(Engine), default=RenderSettings.engine.value)
 @click.option("--samples", type=int, default=RenderSettings.samples, help="Cycles samples a pixel.")
 @orient_option
 @scheduler_option

@@ -25,7 +25,7 @@ class Network(StrEnum):
 @click.argument("cad", type=Path, help="A folder of CAD files.")
 @click.argument("photos", type=Path, nargs=-1, required=True, help="Labelled datasets. Most studies use the first.")
 @click.option("--output", type=Path, default=Path("data/studies"), help="The folder to work in.")
-@click.option("--backbone", type=OneOf(Network), default=Network.VGG16, help="Gives pool5, fc6 and fc7.")
+@click.option("--backbone", type=OneOf(Network), default="vgg16", help="Gives pool5, fc6 and fc7.")
 @weights_option
 @click.option("--azimuth-step", type=float, default=5, help="Of the renders, in degrees.")
 @click.option("--elevations", default="8", help="FIRST:LAST:STEP, or a list.")
