@@ -47,14 +47,16 @@ def stored_weights(encoder: bytes) -> dict[str, torch.Tensor]:
     """A trained network's, by their names in torch. The encoder is their only copy, so a model file stays small."""
     model = onnx.load_from_string(encoder)
     stored = [*model.graph.initializer, *(t for part in model.training_info for t in part.initialization.initializer)]
-    weights = {t.name.removesuffix("_half"): torch.tensor(numpy_helper.to_array(t)).float() for t in stored}
-    for name in [name.removesuffix("_quantized") for name in weights if name.endswith("_quantized")]:
-        weights[name] = (weights[f"{name}_quantized"] * weights[f"{name}_scale"]).T
-    # Format version 1 lists each weight's initialiser, and whether that is transposed.
-    listed = json.loads({entry.key: entry.value for entry in model.metadata_props}.get("svp-weights", "{}"))
-    for name, (initialiser, transposed) in listed.items():
-        values = weights[initialiser].T if transposed and f"{name}_quantized" not in weights else weights[initialiser]
-        weights[name.replace("tops.", "heads.").replace(".places.", ".patches.")] = values
+    arrays = {t.name.removesuffix("_half"): torch.tensor(numpy_helper.to_array(t)).float() for t in stored}
+    for name in (quantised := [name.removesuffix("_quantized") for name in arrays if name.endswith("_quantized")]):
+        arrays[name] = (arrays[f"{name}_quantized"] - arrays.get(f"{name}_zero_point", 0)) * arrays[f"{name}_scale"]
+    if not (listed := [entry.value for entry in model.metadata_props if entry.key == "svp-weights"]):
+        return arrays | {name: arrays[name].T for name in quantised}
+    weights = {}  # format version 1 lists each one's initialiser, and whether that is transposed
+    for name, (initialiser, transposed) in json.loads(listed[0]).items():
+        values = arrays[initialiser] if initialiser in arrays else arrays[f"{initialiser}_Transposed"].T
+        name = name.replace("tops.", "heads.").replace(".places.", ".patches.")
+        weights[name] = values.T if transposed else values
     return weights
 
 
@@ -79,6 +81,7 @@ def _store_weights(model: onnx.ModelProto, network: nn.Module) -> None:
     used, spare = {tensor.name for tensor in model.graph.initializer}, model.training_info.add().initialization
     for name, values in network.state_dict().items():
         if name not in used:
+            values = values.half() if values.numel() >= SMALLEST_HALVED else values
             spare.initializer.append(numpy_helper.from_array(values.numpy(), name))
     for tensor in model.graph.initializer:
         values, name = numpy_helper.to_array(tensor), tensor.name

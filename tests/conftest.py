@@ -97,6 +97,12 @@ def default_model(renders, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def dinov2_model(renders, tmp_path_factory):
+    build_model(renders, path := tmp_path_factory.mktemp("dinov2") / "model.h5", Recipe("dinov2"))
+    return path
+
+
+@pytest.fixture(scope="session")
 def alexnet_file(tmp_path_factory):
     """Untrained, in the layout of torchvision's download."""
     torch.manual_seed(0)

@@ -30,20 +30,14 @@ def least_agreement(encoder, backbone, shards):
     return (exported * backbone(torch.from_numpy(crops)).numpy()).sum(axis=1).min()
 
 
-@pytest.fixture(scope="module")
-def dinov2_model(renders, tmp_path_factory):
-    build_model(renders, path := tmp_path_factory.mktemp("dinov2") / "model.h5", Recipe("dinov2"))
-    return Model(path)
-
-
 def test_dinov2_in_int8_agrees_with_torch(dinov2_model, shards):
-    assert least_agreement(dinov2_model.onnx, load_backbone(Recipe("dinov2")), shards) > 0.99
-    assert dinov2_model.bank.shape == (72, 64)
+    assert least_agreement(Model(dinov2_model).onnx, load_backbone(Recipe("dinov2")), shards) > 0.99
+    assert Model(dinov2_model).bank.shape == (72, 64)
 
 
 def test_a_crop_s_features_do_not_depend_on_its_batch(dinov2_model, shards, monkeypatch):
     monkeypatch.setattr("predict.encoder.CPU_BATCH_PIXELS", 10**6)
-    for model in (dinov2_model, Model(SHIPPED_MODEL)):
+    for model in map(Model, (dinov2_model, SHIPPED_MODEL)):
         crop, encoder = model.description.crop(*next(shards[0].pictures([2]))), model.encoder()
         noise = np.random.default_rng(0).integers(256, size=crop.shape, dtype=np.uint8)
         [alone], [_, together] = encoder([crop], [2]), encoder([noise, crop], [1, 2])

@@ -18,7 +18,7 @@ from predict.model import SHIPPED_MODEL, Model
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import read_shards
-from viewpoint.running.terminal import NOT_INSTALLED
+from viewpoint.running.commands import NOT_INSTALLED
 
 REDUCED = Recipe("hog", dimensions=16)
 

@@ -7,6 +7,7 @@ from itertools import islice, repeat
 import numpy as np
 import pytest
 import torch
+from onnx import helper, numpy_helper
 from torch.utils.data import default_collate
 
 from features.device import Device
@@ -136,6 +137,20 @@ def test_a_model_file_gives_back_its_weights(trained, default_model, photo):
     assert same_as_file(default_model, [""], photo) > 0.995
     assert same_as_file(trained[0], ["low", "tall"], photo) > 0.999
     assert same_as_file(SHIPPED_MODEL, [""], photo) > 0.995
+
+
+def test_the_weights_of_format_version_1_are_read():
+    arrays = {
+        "fc.weight_quantized": np.array([[1, 2], [3, 4]], np.int8),
+        "fc.weight_scale": np.array([0.5, 2], np.float32),
+        "fc.weight_zero_point": np.zeros((), np.int8),
+        "val_116_half": np.array([[1, 2, 3]], np.float16),
+    }
+    graph = helper.make_graph([], "", [], [], [numpy_helper.from_array(array, name) for name, array in arrays.items()])
+    listed = {"fc.weight": ["fc.weight", True], "tops.0.places.weight": ["val_116", True]}
+    helper.set_model_props(model := helper.make_model(graph), {"svp-weights": json.dumps(listed)})
+    weights = {name: values.tolist() for name, values in stored_weights(model.SerializeToString()).items()}
+    assert weights == {"fc.weight": [[0.5, 1.5], [4, 8]], "heads.0.patches.weight": [[1], [2], [3]]}
 
 
 @pytest.mark.parametrize(

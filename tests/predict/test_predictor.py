@@ -39,8 +39,8 @@ def test_neighbours_come_nearest_first(predictor, photo):
     assert similarities == sorted(similarities, reverse=True)
 
 
-def test_a_frozen_model_flags_the_edge_of_its_elevations_and_has_no_keypoints(default_model, photo):
-    predictor = Predictor.load(default_model, refine=False)
+def test_a_frozen_model_flags_the_edge_of_its_elevations_and_has_no_keypoints(dinov2_model, photo):
+    predictor = Predictor.load(dinov2_model, refine=False)
     view, nothing = predictor.predict(photo), predictor.predict(Image.linear_gradient("L"))
     assert (view.elevation_at_edge, view.tilt, view.status, nothing.status) == (True, None, "ok", "no-object")
     assert view.distribution.sum() == pytest.approx(1)
