@@ -109,9 +109,11 @@ class _Recogniser:
         if key not in self._seen:
             pipeline, (picture, box) = self._pipeline, self._probe(lit, supposed, azimuth)
             features = pipeline.encoder([pipeline.model.description.crop(picture, box)], [box.width / box.height])
-            [(posterior, _)] = pipeline.estimate(features, pipeline.categories.of(""))
+            [(posterior, similarities)] = pipeline.estimate(features, pipeline.categories.of(""))
             level = max(abs(posterior.elevation - ELEVATION), abs(posterior.tilt or 0)) <= LEVEL_TOLERANCE
             presence, _ = pipeline.model.calibration.probabilities(posterior)
-            similarity = 0 if pipeline.model.description.heads else posterior.objectness
+            description = pipeline.model.description
+            rejects_overturned = description.heads and all(cad.spec.upright for cad in description.cads)
+            similarity = 0 if rejects_overturned else float(similarities.max())
             self._seen[key] = posterior.distribution * presence * level, similarity
         return self._seen[key]

@@ -39,7 +39,7 @@ SMALLER = {
     # These take from minutes to hours, or never end, so only their options are checked.
     r"^python -m benchmarks.*": "",
     r"^make (app|bench)\b": r"make ARGS=--help \1",
-    r"^make test": "make --dry-run test",
+    r"^make (test|install)\b": r"make --dry-run \1",
     r"^recipe/vehicles.sh": f"bash -n {ROOT}/recipe/vehicles.sh",
     # These change the machine, or need others. tests/test_long_jobs.py runs Dask's own commands.
     r"^(sudo|source|dask) .*": "",

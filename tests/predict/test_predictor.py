@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -56,15 +57,26 @@ def test_a_stream_keeps_its_order_through_failures(predictor, photo, tmp_path):
         predictor.predict(path, (9, 9, 1, 1))
 
 
-def test_threads_can_share_a_predictor_and_its_memory_stays_flat(shards):
+def settled_memory():
+    """Once the workers have finished what they were given."""
+    while True:
+        before = time.process_time()
+        time.sleep(0.2)
+        if time.process_time() - before < 0.005:
+            return tracemalloc.get_traced_memory()[0]
+
+
+def test_threads_can_share_a_predictor_and_its_memory_stays_flat(shards, tmp_path):
     predictor, views = Predictor.load(SHIPPED_MODEL), list(shards[0].pictures(range(24)))
     with ThreadPoolExecutor(6) as pool:
         shared = list(pool.map(lambda view: predictor.predict(*view), views))
     assert shared == [predictor.predict(*view) for view in views]
+    views[0][0].save(path := tmp_path / "car.png")
     tracemalloc.start()
-    sizes = [tracemalloc.get_traced_memory()[0] for _ in predictor.stream(views * 14)]
+    results = predictor.stream((path, views[0][1], Lens(500 + number)) for number in range(420))
+    sizes = [settled_memory() for number, _ in enumerate(results) if number in {64, 288}]
     tracemalloc.stop()
-    assert min(sizes[-112:-48]) - min(sizes[32:96]) < 200_000, "a kept answer alone would be 3,000 bytes"
+    assert sizes[1] - sizes[0] < 200_000, "a kept answer alone would be 3,000 bytes"
 
 
 @pytest.mark.parametrize("kind", ["array", "picture", "file"])
