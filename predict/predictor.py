@@ -91,7 +91,7 @@ class Predictor:
             self.pipeline.keypoint_names()
 
         def work(batch: list[_Photo | Cropped], threads: int) -> list[Prediction | SvpError]:
-            cropped = [roi for item in batch for roi in (self._crop(item) if isinstance(item, _Photo) else [item])]
+            cropped = [roi for item in batch for roi in (self.crop(*item) if isinstance(item, _Photo) else [item])]
             views = iter(self.pipeline([roi for roi in cropped if isinstance(roi, Roi)], threads, top, keypoints))
             return [next(views) if isinstance(roi, Roi) else roi for roi in cropped]
 
@@ -100,13 +100,25 @@ class Predictor:
 
     def nearest_cads(self, image: ImageLike, box: BoxLike = None) -> list[Match]:
         """Each CAD model's render that is most like the object, nearest first."""
-        pipeline, roi = self.pipeline, or_raise(self._crop(_Photo(image, None, [_to_detection(box)]))[0], image)
+        pipeline, roi = self.pipeline, or_raise(self.crop(image, None, [_to_detection(box)])[0], image)
         category = pipeline.categories.of(roi.detection.category)
         features = pipeline.encoder([roi.pixels], [roi.aspect], category.head, threads_for_one())
         [(_, similarities)] = pipeline.estimate(features, category)
         order = np.argsort(-similarities)
         firsts = np.unique(self.model.labels[category.rows]["cad"][order], return_index=True)[1]
         return pipeline.matches(similarities, order[np.sort(firsts)], category)
+
+    def crop(self, image: ImageLike, camera: Camera | None, detections: Sequence[Detection | SvpError]) -> list[Cropped]:
+        """The pipeline's input for each detection, or why there is none, from one decoding of the picture."""
+        boxes = [detection.box for detection in detections if isinstance(detection, Detection)]
+        frame = attempt(read_photo, image, shrink_for(boxes, self.model.description.crop))
+        if isinstance(frame, SvpError):
+            return [frame] * len(detections)
+        frame = replace(frame, camera=camera or frame.camera)
+        return [
+            detection if isinstance(detection, SvpError) else attempt(self.pipeline.crop, frame, detection)
+            for detection in detections
+        ]
 
     def _taken(self, queries: Iterable[Query]) -> Iterator[_Photo | Cropped]:
         """Files wait for a worker. Anything else is cropped at once, as its owner may refill it for the next query."""
@@ -117,22 +129,11 @@ class Predictor:
             if waiting and named and waiting[:2] == photo[:2] and len(waiting.detections) < BOXES_A_DECODE:
                 waiting.detections.extend(photo.detections)
                 continue
-            taken = [] if named else self._crop(photo)
+            taken = [] if named else self.crop(*photo)
             yield from [waiting, *taken] if waiting else taken
             waiting = photo if named else None
         if waiting:
             yield waiting
-
-    def _crop(self, photo: _Photo) -> list[Cropped]:
-        boxes = [detection.box for detection in photo.detections if isinstance(detection, Detection)]
-        frame = attempt(read_photo, photo.image, shrink_for(boxes, self.model.description.crop))
-        if isinstance(frame, SvpError):
-            return [frame] * len(photo.detections)
-        frame = replace(frame, camera=photo.camera or frame.camera)
-        return [
-            detection if isinstance(detection, SvpError) else attempt(self.pipeline.crop, frame, detection)
-            for detection in photo.detections
-        ]
 
 
 def or_raise(result: Answer | SvpError, image: ImageLike) -> Answer:

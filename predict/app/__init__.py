@@ -1,1 +1,1 @@
-"""The local page: look at predictions, and label photos."""
+"""The HTTP service, and the page for looking at predictions and labelling photos."""

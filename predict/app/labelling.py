@@ -1,111 +1,174 @@
-"""Stepping through a folder's objects: those with saved rows, and those that the model finds besides."""
+"""A folder that is being labelled: its photos, their rows, and the model's guesses."""
 
-from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import shlex
+from collections import Counter
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-from predict.app.label_file import LabelFile
+from predict.app.label_file import NUMBERS, Change, LabelFile, SavedRow, can_be_named
+from predict.app.service import Query, Service
 from predict.inputs.sources import find_photos
-from predict.prediction import Prediction, Status
-from predict.predictor import Predictor
-from viewpoint.errors import SvpError
-from viewpoint.formats.records import Annotation, Failure, Source
-from viewpoint.geometry.boxes import overlaps
-from viewpoint.geometry.pose import Viewpoint
+from predict.model import SHIPPED_MODEL
+from predict.output.records import Record
+from predict.prediction import Status
+from viewpoint.errors import SvpError, attempt
+from viewpoint.formats.labels import is_confirmed, occlusion_level, parse_label
+from viewpoint.formats.photo import upright_size
+from viewpoint.formats.records import Failure
+from viewpoint.formats.table import Row
+from viewpoint.geometry.boxes import Box, overlaps
+from viewpoint.geometry.frame import Detection
+from viewpoint.running.terminal import printable
 
 # A found box that overlaps a saved one by more than this is that object.
 SAME_OBJECT = 0.4
-Rows = defaultdict[Path, list[Annotation | Failure]]
-
-
-@dataclass
-class Item:
-    label: Annotation  # what the sliders start from
-    cad: str
-    saved: Annotation | Failure | None  # its row
+MOST_PROBLEMS_LISTED, REMEMBERED_PHOTOS = 100, 2000
+Detections = tuple[Detection, ...]
 
 
 class Labelling:
-    def __init__(self, folder: Path, predictor: Predictor, look: Callable[[Path], list[Prediction]]) -> None:
-        """It opens after the last photo that was saved from the page."""
-        if not folder.is_dir():
-            raise SvpError(f"{folder}: no such folder")
-        self.folder, self.file, self._predictor, self._look = folder, LabelFile(folder), predictor, look
-        self.photos = [item.source.path for item in find_photos([folder]) if not isinstance(item, Failure)]
-        self.items, self.photo_at, self.item_at = list[Item](), 0, 0
-        self.unreadable: dict[Path, str] = {}
-        rows = self._rows()
-        last = max((n for n, path in enumerate(self.photos) if any(map(_is_from_the_page, rows[path]))), default=0)
-        if not (self._open(last, 1, rows) or self._open(last - 1, -1, rows)):
-            raise SvpError(f"{folder}: there are no pictures here that can be read")
-        waiting = [n for n, item in enumerate(self.items) if item.label.confirmed is None]
-        self.item_at = waiting[0] if waiting else len(self.items) - 1
-        if not waiting:
-            self.step(1)
+    """Safe to share between threads."""
 
-    @property
-    def item(self) -> Item:
-        return self.items[self.item_at]
+    def __init__(self, folder: Path, service: Service) -> None:
+        self.folder, self.file, self._service = folder, LabelFile(folder), service
+        self.photos: dict[str, Path] = {}
+        self._passed_over: list[str] = []
+        for item in find_photos([folder]):
+            name = item.source.path.relative_to(folder).as_posix()
+            if isinstance(item, Failure):
+                self._passed_over.append(printable(str(item)))
+            elif can_be_named(name):
+                self.photos[name] = item.source.path
+            else:
+                self._passed_over.append(f"{printable(name)}: a labels file cannot hold this name; rename the photo")
+        if not self.photos:
+            raise SvpError(self._passed_over[0])
+        self._boxed_elsewhere = set[str]()
 
-    def step(self, direction: int) -> bool:
-        """To the next object or the last. False if there is none."""
-        if 0 <= self.item_at + direction < len(self.items):
-            self.item_at += direction
-            return True
-        return self._open(self.photo_at + direction, direction, self._rows())
+    def path_of(self, photo: str) -> Path:
+        if photo not in self.photos:
+            raise SvpError(f"{photo}: not one of the photos in {self.folder}")
+        return self.photos[photo]
 
-    def confirm(self, label: Annotation) -> None:
-        self._save(replace(label, confirmed=True))
+    def last_saved(self) -> int | None:
+        """The number of the last photo that has a row from the page."""
+        rows = self.file.rows()
+        saved = (number for number, photo in enumerate(self.photos) if any(map(_is_from_the_page, rows.get(photo, ()))))
+        return max(saved, default=None)
 
-    def skip(self) -> None:
-        """The model's guess is saved as one, unless there is a row already."""
-        if self.item.saved is None:
-            self._save(replace(self.item.label, confirmed=False))
+    def objects(self, photo: str, detect: bool) -> dict[str, Any]:
+        """The photo's rows, each with the model's guess for its box, and what the model finds besides."""
+        rows = self.file.rows().get(photo, [])
+        labels = [parse_label(saved.row, self.folder, with_viewpoint=False) for saved in rows]
+        guesses = self._predict(photo, tuple(label.detection for label in labels)) if rows else []
+        described = []
+        for saved, label, guess in zip(rows, labels, guesses, strict=True):
+            row = self._describe(saved)
+            usable = not (isinstance(label, Failure) or guess["error"])
+            described.append(row | {"guess": guess if usable else None, "problem": row["problem"] or guess["error"]})
+        # Rows from elsewhere have chosen the photo's objects, and still have once they are confirmed.
+        if not all(map(_is_from_the_page, rows)):
+            self._boxed_elsewhere.add(photo)
+        if photo in self._boxed_elsewhere or (rows and not detect):
+            return {"rows": described, "found": []}
+        taken = [_box_of(guess) for guess in guesses if not guess["error"]]
+        found = [
+            guess
+            for guess in self._predict(photo, None if detect else (Detection(),))
+            if guess["status"] in {Status.OK, Status.UNCERTAIN}
+            and not (overlaps(_box_of(guess), taken) > SAME_OBJECT).any()
+        ]
+        return {"rows": described, "found": sorted(found, key=lambda guess: -_box_of(guess).area)}
 
-    def _save(self, label: Annotation) -> None:
-        self.file.save(label, self.item.saved or self.item.label)
-        self.item.label = self.item.saved = label
+    def guess(self, photo: str, box: Box) -> Record:
+        [guess] = self._predict(photo, (Detection(box),))
+        if guess["error"]:
+            raise SvpError(f"{photo}: {guess['error']}")
+        return guess
 
-    def _open(self, start: int, direction: int, rows: Rows) -> bool:
-        for number in range(start, len(self.photos) if direction > 0 else -1, direction):
-            try:
-                self.items = self._items(self.photos[number], rows[self.photos[number]])
-            except SvpError as error:
-                self.unreadable[self.photos[number]] = str(error)
-                continue
-            self.photo_at, self.item_at = number, 0 if direction > 0 else len(self.items) - 1
-            return True
-        return False
+    def change(self, change: Change) -> dict[str, Any]:
+        path = self.path_of(change.photo)
 
-    def _rows(self) -> Rows:
-        rows = Rows(list)
-        for label in self.file.labels():
-            rows[label.source.path].append(label)
-        return rows
+        def check(row: Row) -> None:
+            if isinstance(label := parse_label(row, self.folder), Failure):
+                raise SvpError(f"{self._place(row)}: {label.cause}")
+            if label.detection.box:
+                label.detection.box.check_fits(*upright_size(path))
 
-    def _items(self, photo: Path, rows: list[Annotation | Failure]) -> list[Item]:
-        items = [self._item(photo, self._predictor.predict(photo, row.detection), row) for row in rows]
-        # Rows from elsewhere have chosen the photo's objects already.
-        if all(map(_is_from_the_page, rows)):
-            views = self._look(photo)
-            whole = [view for view in views if view.status is not Status.NO_OBJECT] or views[: 0 if rows else 1]
-            saved = [item.label.detection.box or () for item in items]
-            items += [
-                self._item(photo, view, None) for view in whole if not (overlaps(view.box, saved) > SAME_OBJECT).any()
-            ]
-        return items
+        return {"rows": list(map(self._describe, self.file.apply(change, check)))}
 
-    def _item(self, photo: Path, view: Prediction, row: Annotation | Failure | None) -> Item:
-        source = row.source if row else Source(photo.relative_to(self.folder).as_posix(), photo)
-        known = row if isinstance(row, Annotation) else Annotation(source, view.detection)
-        guesses = round(view.azimuth) % 360, round(view.elevation), round(view.tilt or 0)
-        angles = (
-            guess if given is None else given for guess, given in zip(guesses, known.viewpoint or guesses, strict=True)
-        )
-        label = replace(known, detection=view.detection, viewpoint=Viewpoint(*angles), occluded=known.occluded or "0")
-        return Item(label, view.match.cad, row)
+    def summary(self) -> dict[str, Any]:
+        counts, problems = Counter[bool | None](), self._passed_over.copy()
+        for photo, rows in self.file.rows().items():
+            for row in (saved.row for saved in rows):
+                if problem := self._problem(row) or self._absence(photo):
+                    problems.append(": ".join(filter(None, (self._place(row), row.cells.get("image"), problem))))
+                else:
+                    counts[is_confirmed(row)] += 1
+        return {
+            "confirmed": counts[True],
+            "guesses": counts[False],
+            "others": counts[None],
+            "problemCount": len(problems),
+            "problems": problems[:MOST_PROBLEMS_LISTED],
+            "commands": self._training_commands(),
+        }
+
+    def _describe(self, saved: SavedRow) -> dict[str, Any]:
+        """A cell that cannot be read is given as it is spelt, and never replaced by a guess."""
+        row, numbers = saved.row, _numbers(saved.row)
+        unreadable = {name: row.cells[name] for name, number in numbers.items() if isinstance(number, SvpError)}
+        return {
+            "text": saved.text,
+            "at": saved.at,
+            "place": self._place(row),
+            "values": numbers | dict.fromkeys(unreadable) | {"occluded": occlusion_level(row) not in {"", "0"}},
+            "unreadable": unreadable,
+            "confirmed": is_confirmed(row),
+            "problem": self._problem(row),
+        }
+
+    def _problem(self, row: Row) -> str | None:
+        """A blank azimuth is none: that row is waiting for its label."""
+        label = parse_label(row, self.folder, with_viewpoint=False)
+        if isinstance(label, Failure):
+            return label.cause
+        if (box := label.detection.box) and min(box.width, box.height) <= 0:
+            return "the box is empty: x2 and y2 must lie past x1 and y1"
+        return next((str(number) for number in _numbers(row).values() if isinstance(number, SvpError)), None)
+
+    def _absence(self, photo: str) -> str | None:
+        return None if photo in self.photos else "there is no such photo in the folder"
+
+    def _place(self, row: Row) -> str:
+        return row.place.replace(str(self.file.path), self.file.path.name)
+
+    def _predict(self, photo: str, detections: Detections | None) -> list[Record]:
+        path = self.path_of(photo)
+        return _remembered(self._service, path, path.stat().st_mtime_ns, detections)
+
+    def _training_commands(self) -> list[str]:
+        model, options = self._service.predictor.model, ["--photos", str(self.file.path)]
+        if heads := model.description.heads:
+            options += ["--from", "shipped" if model.path == SHIPPED_MODEL else str(model.path.resolve())]
+            options += [word for head in heads if head for word in ("--category", head)]
+        arguments = shlex.quote(shlex.join(options).replace("$", "$$"))  # make reads it, and then a shell
+        return ["make renders ARGS='--random 400'", f"make train ARGS={arguments}"]
 
 
-def _is_from_the_page(row: Annotation | Failure) -> bool:
-    return isinstance(row, Annotation) and row.confirmed is not None
+@lru_cache(REMEMBERED_PHOTOS)
+def _remembered(service: Service, path: Path, modified: int, detections: Detections | None) -> list[Record]:
+    return service.submit(Query(path.name, path, detections)).result()
+
+
+def _numbers(row: Row) -> dict[str, float | SvpError | None]:
+    return {name: attempt(row.number, name, name in Box._fields) for name in NUMBERS}
+
+
+def _box_of(guess: Record) -> Box:
+    return Box(*(guess[edge] for edge in Box._fields))
+
+
+def _is_from_the_page(saved: SavedRow) -> bool:
+    return is_confirmed(saved.row) is not None

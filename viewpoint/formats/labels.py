@@ -26,8 +26,8 @@ def read_labels(path: Path | str) -> list[Annotation | Failure]:
 
 
 def parse_label(row: Row, folder: Path, with_viewpoint: bool = True) -> Annotation | Failure:
-    image, category, occluded, truncated, group = (
-        row.cells.get(name, "") for name in ("image", "category", "occluded", "truncated", "group")
+    image, category, truncated, group = (
+        row.cells.get(name, "") for name in ("image", "category", "truncated", "group")
     )
     source, box = Source(image, folder / image.replace("\\", "/"), row.place), None
     try:
@@ -38,13 +38,17 @@ def parse_label(row: Row, folder: Path, with_viewpoint: bool = True) -> Annotati
         viewpoint = _viewpoint(row) if with_viewpoint else None
     except SvpError as error:
         return Failure(source, str(error), Detection(box, category.lower()))
-    level = "0" if occluded and _is_no(occluded) else re.sub(r"[.,]0*$", "", occluded.lower())
     detection = Detection(box, category.lower())
-    return Annotation(source, detection, viewpoint, level, not _is_no(truncated), group, is_confirmed(row))
+    return Annotation(source, detection, viewpoint, occlusion_level(row), not _is_no(truncated), group, is_confirmed(row))
 
 
 def is_confirmed(row: Row) -> bool | None:
     return not _is_no(cell) if (cell := row.cells.get("confirmed")) else None
+
+
+def occlusion_level(row: Row) -> str:
+    cell = row.cells.get("occluded", "")
+    return "0" if cell and _is_no(cell) else re.sub(r"[.,]0*$", "", cell.lower())
 
 
 def _box(row: Row) -> Box | None:

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -52,7 +53,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """A whole file, with its titles and blank rows, so that it can be written back."""
+    """A whole file, with its titles and blank rows."""
 
     path: Path
     separator: str
@@ -60,9 +61,9 @@ class Table:
     header_at: int  # among the lines
 
     @classmethod
-    def read(cls, path: Path, required: Sequence[str]) -> "Table":
+    def parse(cls, path: Path, text: str, required: Sequence[str]) -> "Table":
         """Its header is the first line that names all the required columns. A bad file raises SvpError."""
-        text, nearest = read_text(path), list[str]()
+        nearest = list[str]()
         try:
             for separator in SEPARATORS:
                 reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
@@ -76,9 +77,17 @@ class Table:
         missing = ", ".join(name for name in required if name not in nearest)
         raise SvpError(f"{path}: needs a header row with {', '.join(required)}; it has no {missing}")
 
-    @property
+    @cached_property
     def header(self) -> list[str]:
         return _names(self.lines[self.header_at])
+
+    def check_named_once(self, names: Sequence[str]) -> None:
+        if twice := [name for name in names if self.header.count(name) > 1]:
+            raise SvpError(f"{self.path}: there are two columns named {twice[0]}")
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Files that were joined end to end repeat theirs."""
+        return _names(cells) == self.header
 
     def rows(self) -> dict[int, Row]:
         """By their place among the lines."""
@@ -86,24 +95,26 @@ class Table:
         for number, cells in enumerate(self.lines):
             line += 1 + "".join(cells).count("\n")
             cells = [cell.strip() for cell in cells]
-            if number > self.header_at and any(cells) and _names(cells) != header:
+            if number > self.header_at and any(cells) and not self.is_header(cells):
                 named = dict(zip(header, cells, strict=False))
                 rows[number] = Row(f"{self.path}, line {line}", named, self.separator, any(cells[len(header) :]))
         return rows
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    table = Table.read(path, required)
-    if twice := [name for name in (*required, *optional) if table.header.count(name) > 1]:
-        raise SvpError(f"{path}: there are two columns named {twice[0]}")
+    table = Table.parse(path, read_text(path), required)
+    table.check_named_once((*required, *optional))
     if not (rows := list(table.rows().values())):
         raise SvpError(f"{path}: there are no rows under the header")
     return rows
 
 
 def read_text(path: Path) -> str:
+    return decode(path, path.read_bytes())
+
+
+def decode(path: Path, contents: bytes) -> str:
     """UTF-8, or the Unicode form that a byte-order mark declares. Other encodings could only be guessed at."""
-    contents = path.read_bytes()
     try:
         return contents.decode(json.detect_encoding(contents))
     except UnicodeDecodeError as error:

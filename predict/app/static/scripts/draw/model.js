@@ -1,0 +1,59 @@
+// A CAD model over its object: green edges, a white 3D box with an amber front, and an arrow from the nose.
+
+import { height, width } from "../boxes.js";
+import { visibilityTest } from "./depth.js";
+import { project } from "./projection.js";
+
+const [GREEN, AMBER, WHITE] = ["#28ff46", "#ffbe1e", "#ffffffb0"];
+const PIECE = 5; // pixels; a longer edge may be partly hidden
+// The faces of the 3D box, with the front first. Each runs clockwise in the picture when it faces the camera.
+const CUBOID = ["000 001 101 100", "010 110 111 011", "000 010 011 001", "100 101 111 110", "000 100 110 010", "001 011 111 101"]
+  .map((face) => face.split(" ").map((corner) => [...corner].map(Number)));
+
+/** `box` is in the canvas's pixels, and `share` is the object's of the photo. */
+export function drawModel(context, mesh, angles, box, share) {
+  const { points, place } = project(mesh, angles, box, share);
+  const [front, ...others] = CUBOID.map((face) => face.map(place));
+  const size = Math.max(width(box), height(box));
+  const weight = Math.min(Math.max(size / 400, 0.6), 1.4);
+  const arrow = outlines([mesh.arrow.map(place)]);
+  stroke(context, outlines(others.filter(isClockwise)), WHITE, 1);
+  stroke(context, visibleEdges(mesh, points, box), GREEN, weight);
+  stroke(context, arrow, AMBER, 1 + weight);
+  // Otherwise the arrow lies behind the object, which it must not cover.
+  if (isClockwise(front)) {
+    stroke(context, outlines([front]), AMBER, 1 + weight);
+    context.fillStyle = AMBER;
+    context.fill(arrow);
+  }
+}
+
+function visibleEdges(mesh, points, box) {
+  const shows = visibilityTest(points, mesh.faces, box);
+  const path = new Path2D();
+  for (const { from, to, side, otherSide, marked } of mesh.edges) {
+    const x = points[from], y = points[from + 1], nearness = points[from + 2];
+    const dx = points[to] - x, dy = points[to + 1] - y, dn = points[to + 2] - nearness;
+    const leftOf = (corner) => dx * (points[corner + 1] - y) > dy * (points[corner] - x);
+    // On the outline, both of an edge's faces fall to one side of it.
+    if (!marked && leftOf(side) !== leftOf(otherSide)) continue;
+    const pieces = Math.ceil(Math.hypot(dx, dy) / PIECE);
+    let drawing = false;
+    for (let piece = 0; piece < pieces; piece++) {
+      const start = piece / pieces, middle = (piece + 0.5) / pieces, end = (piece + 1) / pieces;
+      const visible = shows(x + dx * middle, y + dy * middle, nearness + dn * middle);
+      if (visible && !drawing) path.moveTo(x + dx * start, y + dy * start);
+      if (visible) path.lineTo(x + dx * end, y + dy * end);
+      drawing = visible;
+    }
+  }
+  return path;
+}
+
+const isClockwise = ([a, b, c]) => (b[0] - a[0]) * (c[1] - a[1]) > (b[1] - a[1]) * (c[0] - a[0]);
+const outlines = (polygons) => new Path2D(polygons.map((corners) => `M${corners.join("L")}Z`).join(""));
+
+function stroke(context, path, strokeStyle, lineWidth) {
+  Object.assign(context, { strokeStyle, lineWidth, lineJoin: "bevel" });
+  context.stroke(path);
+}
