@@ -1,6 +1,7 @@
 """A report's plots. Each shows all the results side by side."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,6 +9,7 @@ from matplotlib.axes import Axes
 from evaluation.metrics import CONFIDENCE_BINS, confidence_bins, percentage
 from evaluation.pages import panel
 from evaluation.scoring import Evaluation
+from evaluation.table import short_names
 from predict.estimate.posterior import TOLERANCE
 from viewpoint.geometry.angles import azimuth_bin
 
@@ -16,6 +18,7 @@ SIZE_EDGES = (25, 40, 60, 100, 200)  # pixels
 SIZE_NAMES = ("<25", "25-40", "40-60", "60-100", "100-200", "200+")
 AZIMUTH_BINS, MOST_LEVELS = 12, 8
 WRONG = f"% over {TOLERANCE}° off"
+NO_DATA: dict[str, Any] = {"rotation": 90, "ha": "center", "va": "bottom", "color": "grey", "fontsize": 8}
 
 
 def report_plots(results: Results) -> Iterator[Axes]:
@@ -35,7 +38,7 @@ def report_plots(results: Results) -> Iterator[Axes]:
     ]
     for axes in plots:
         if axes.get_legend_handles_labels()[0]:
-            axes.legend()
+            axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)  # where it hides no bar
             yield axes
 
 
@@ -53,19 +56,25 @@ def _wrong_by(
     results: Results, title: str, across: str, names: Sequence[str], bins: Callable[[Evaluation], np.ndarray]
 ) -> Axes:
     axes, width, counts = (
-        panel(f"Errors by {title}", f"{across}, and objects", WRONG),
+        panel(f"Errors by {title}", f"{across}, with the number of objects", WRONG),
         0.8 / len(results),
         np.zeros(len(names), int),
     )
     for number, (colour, name, result) in enumerate(_named(results)):
         members, wrong = bins(result) == np.arange(len(names))[:, None], result.errors.azimuth > TOLERANCE
-        if len(filled := np.flatnonzero(members.any(axis=1))):
-            heights = [percentage(wrong[members[place]]) for place in filled]
-            axes.bar(filled - 0.4 + (number + 0.5) * width, heights, width, color=colour, label=name)
+        places, filled = np.arange(len(names)) - 0.4 + (number + 0.5) * width, members.any(axis=1)
+        if filled.any():
+            heights = [percentage(wrong[rows]) for rows in members[filled]]
+            bars = axes.bar(places[filled], heights, width, color=colour, label=name)
+            # Neither a bar of no height nor a missing one shows, so each is named.
+            axes.bar_label(bars, ["" if height else "0" for height in heights], color=colour, fontsize=8)
             counts = np.maximum(counts, members.sum(axis=1))
+    for place in np.flatnonzero(counts == 0).tolist():
+        axes.annotate("no data", (place, 0), (0, 4), textcoords="offset points", **NO_DATA)
     axes.set_xticks(
-        range(len(names)), [f"{name[:12]}\n{count}" for name, count in zip(names, counts, strict=True)], fontsize=8
+        range(len(names)), [f"{name[:12]}\n({count})" for name, count in zip(names, counts, strict=True)], fontsize=7
     )
+    axes.set_xlim(-0.6, len(names) - 0.4)
     axes.set_ylim(0, max(axes.get_ylim()[1], 5))
     return axes
 
@@ -95,4 +104,5 @@ def _level_numbers(result: Evaluation, levels: list[str]) -> np.ndarray:
 
 def _named(results: Results) -> Iterator[tuple[str, str, Evaluation]]:
     # The space keeps a name that starts with an underscore in the legend.
-    return ((f"C{number}", f" {name[-32:]}", result) for number, (name, result) in enumerate(results.items()))
+    named = zip(short_names(list(results)), results.values(), strict=True)
+    return ((f"C{number}", f" {name}", result) for number, (name, result) in enumerate(named))

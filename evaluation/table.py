@@ -1,13 +1,16 @@
 """Scores as text."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+
+import numpy as np
 
 from evaluation.keypoints import KeypointScore
 from evaluation.metrics import AZIMUTH_THRESHOLDS, ELEVATION_THRESHOLDS, AngleScores, Scores
 from evaluation.scoring import Evaluation
 
-WIDTH = 6
+WIDTH, LONGEST_NAME = 6, 28
 
 
 def format_table(rows: Mapping[str, Scores]) -> str:
@@ -30,6 +33,19 @@ def format_table(rows: Mapping[str, Scores]) -> str:
     return "\n".join(lines)
 
 
+def short_names(names: Sequence[str]) -> list[str]:
+    """For legends: each file's name, or the folders that tell it from its namesakes. No two are the same."""
+
+    def shortened(path: PurePath) -> str:
+        namesakes = [set(other.parts) for other in map(PurePath, names) if other.name == path.name]
+        telling = [part for part in path.parts if part not in set.intersection(*namesakes)]
+        name, half = str(PurePath(*telling)) if telling else path.name, LONGEST_NAME // 2
+        return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
+
+    short = [shortened(PurePath(name)) for name in names]
+    return short if len(set(short)) == len(short) else [f"{number}: {name}" for number, name in enumerate(short, 1)]
+
+
 def figure_cells(results: Mapping[str, Evaluation]) -> dict[str, list[tuple[str, str]]]:
     """For each figure, each result's value and interval."""
 
@@ -45,6 +61,11 @@ def figure_cells(results: Mapping[str, Evaluation]) -> dict[str, list[tuple[str,
         for result in results.values()
     ]
     return {"objects scored": counts} | {name: [cell(result, name) for result in results.values()] for name in names}
+
+
+def count_with_elevation(result: Evaluation) -> int:
+    """The objects that the figures of elevation, MedErr and Acc π/6 rest on."""
+    return int(np.isfinite(result.errors.elevation).sum())
 
 
 def format_figures(results: Mapping[str, Evaluation]) -> str:
@@ -65,6 +86,7 @@ def to_json(dataset: str, results: Mapping[str, Evaluation]) -> str:
     described = {
         name: {
             "count": result.scores.count,
+            "count_with_elevation": count_with_elevation(result),
             "failures": result.failures,
             "figures": result.figures,
             "intervals": result.intervals,
