@@ -1,6 +1,5 @@
 """Video, the page and long runs, as users meet them, on small and large inputs."""
 
-import subprocess
 import sys
 import time
 from itertools import repeat
@@ -13,11 +12,21 @@ import psutil
 from PIL import Image
 
 from benchmarks import assets_argument, fresh
+from benchmarks.service import serving
 from benchmarks.timing import timed
 from predict import Predictor
 from predict.model import SHIPPED_MODEL
 from viewpoint.formats.video import writing_video
 from viewpoint.running.commands import run_command
+
+# From a key to the end of the frame that shows its effect, in milliseconds.
+PRESS = """async key => {
+    const start = performance.now();
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    do await new Promise(requestAnimationFrame); while (document.getElementById("label").ariaBusy === "true");
+    await new Promise(resolve => setTimeout(resolve));
+    return performance.now() - start;
+}"""
 
 app = click.Group()
 
@@ -48,27 +57,24 @@ def page(assets: Path) -> None:
     photo.save(folder / "1-crop.jpg")
     photo.resize((8000, 6000)).save(folder / "2-48-megapixels.jpg")
     Image.open(assets / "photos/kitti-frames/image_2/000008.png").save(folder / "3-street.jpg")
-    command = [sys.executable, "-m", "predict.app", "--model", "shipped"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
-        start, tab = time.perf_counter(), playwright.chromium.launch(executable_path=which("chromium")).new_page()
-        address = next(line.split()[1] for line in server.stderr if line.startswith("Open"))
-        print(f"start: {time.perf_counter() - start:.1f} s")
-        for path in [folder / "1-crop.jpg", *sorted(folder.iterdir())]:
-            tab.goto(address)
-            tab.locator("#photo input[type=file]").set_input_files(path)
-            start = time.perf_counter()
-            tab.wait_for_selector("#drawing img")
-            print(f"{path.name}: {time.perf_counter() - start:.2f} s")
-        tab.get_by_role("tab", name="Label").click()
-        tab.locator("#folder input").fill(str(folder))
-        tab.get_by_role("button", name="Open").click()
-        for key in ("ArrowLeft", "ArrowLeft", "Enter", "ArrowLeft", "Enter"):
-            tab.wait_for_timeout(1000)
-            shown, start = tab.locator("#stage img").get_attribute("src"), time.perf_counter()
-            tab.keyboard.press(key)
-            tab.wait_for_function("old => document.querySelector('#stage img').getAttribute('src') != old", arg=shown)
-            print(f"{key}: {time.perf_counter() - start:.2f} s")
-        server.terminate()
+    with sync_playwright() as playwright:
+        tab, start = playwright.chromium.launch(executable_path=which("chromium")).new_page(), time.perf_counter()
+        with serving() as (_, address):
+            print(f"start: {time.perf_counter() - start:.1f} s")
+            for path in [folder / "1-crop.jpg", *sorted(folder.iterdir())]:
+                tab.goto(address)
+                tab.wait_for_selector("#welcome")
+                start = time.perf_counter()
+                tab.set_input_files("#photo", path)
+                tab.wait_for_selector("#drawing .box")
+                print(f"{path.name}: {time.perf_counter() - start:.2f} s")
+            tab.get_by_role("tab", name="Label").click()
+            tab.fill("#folder", str(folder))
+            tab.click("#open")
+            tab.wait_for_selector("#close-up .box")
+            for key in ("ArrowLeft", "ArrowLeft", "Enter", "ArrowLeft", "Enter"):
+                tab.wait_for_timeout(1000)
+                print(f"{key}: {tab.evaluate(PRESS, key):.0f} ms")
 
 
 @app.command()

@@ -108,7 +108,9 @@ class Predictor:
         firsts = np.unique(self.model.labels[category.rows]["cad"][order], return_index=True)[1]
         return pipeline.matches(similarities, order[np.sort(firsts)], category)
 
-    def crop(self, image: ImageLike, camera: Camera | None, detections: Sequence[Detection | SvpError]) -> list[Cropped]:
+    def crop(
+        self, image: ImageLike, camera: Camera | None, detections: Sequence[Detection | SvpError]
+    ) -> list[Cropped]:
         """The pipeline's input for each detection, or why there is none, from one decoding of the picture."""
         boxes = [detection.box for detection in detections if isinstance(detection, Detection)]
         frame = attempt(read_photo, image, shrink_for(boxes, self.model.description.crop))

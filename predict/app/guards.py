@@ -75,7 +75,9 @@ class Admission:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
         elif int(Headers(scope=scope).get("content-length", 0)) > LARGEST_UPLOAD:
-            await refusal(413, f"the upload is larger than the limit of {LARGEST_UPLOAD >> 20} MB")(scope, receive, send)
+            await refusal(413, f"the upload is larger than the limit of {LARGEST_UPLOAD >> 20} MB")(
+                scope, receive, send
+            )
         elif scope["path"] != PREDICT:
             await self.app(scope, receive, send)
         elif not self._room:

@@ -39,7 +39,9 @@ def parse_label(row: Row, folder: Path, with_viewpoint: bool = True) -> Annotati
     except SvpError as error:
         return Failure(source, str(error), Detection(box, category.lower()))
     detection = Detection(box, category.lower())
-    return Annotation(source, detection, viewpoint, occlusion_level(row), not _is_no(truncated), group, is_confirmed(row))
+    return Annotation(
+        source, detection, viewpoint, occlusion_level(row), not _is_no(truncated), group, is_confirmed(row)
+    )
 
 
 def is_confirmed(row: Row) -> bool | None:

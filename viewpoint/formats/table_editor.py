@@ -11,6 +11,7 @@ from viewpoint.errors import SvpError
 from viewpoint.formats.table import Table, decode
 
 PHYSICAL_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+OPEN_QUOTE = re.compile(r' *"(?:[^"]|"")*+')
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,12 @@ class TableEditor:
         records = ["".join(islice(physical, 1 + "".join(cells).count("\n"))) for cells in table.lines]
         texts = [record.removesuffix("\n").removesuffix("\r") for record in records]
         endings = [record[len(spelt) :] for record, spelt in zip(records, texts, strict=True)]
-        return cls(table, required, mark, encoding, texts, endings)
+        editor = cls(table, required, mark, encoding, texts, endings)
+        # Such a cell has swallowed all the rows after it, and would swallow any that were added.
+        if OPEN_QUOTE.fullmatch(editor._split(texts[-1])[-1]):
+            line = 1 + len(PHYSICAL_LINE.findall("".join(records[:-1])))
+            raise SvpError(f"{path}, line {line}: a quote is not closed")
+        return editor
 
     @property
     def contents(self) -> bytes:
@@ -75,7 +81,7 @@ class TableEditor:
         endings = self.endings.copy()
         # A file that ends without a line ending goes on doing so.
         place = at - 1 if at == len(endings) and not endings[-1] else at
-        endings.insert(place, endings[self.table.header_at] or "\n")
+        endings.insert(place, endings[0] or "\n")
         return self._checked([*self.texts[:at], text, *self.texts[at:]], endings, [], [at])
 
     def removed(self, at: int) -> "TableEditor":
@@ -88,7 +94,7 @@ class TableEditor:
         path = self.table.path
         edited = self.parse(path, replace(self, texts=texts, endings=endings).contents, self.required)
         if edited._others(new) != self._others(old) or any(edited.texts[at : at + 1] != [texts[at]] for at in new):
-            raise SvpError(f"{path}: this change would spoil other rows; look for a quote that is not closed")
+            raise SvpError(f"{path}: this change would spoil other rows")
         return edited
 
     def _others(self, places: list[int]) -> list[list[str]]:

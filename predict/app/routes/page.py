@@ -62,7 +62,7 @@ def page_routes(model: Model, photos: Path | None) -> APIRouter:
 
 
 def preview(name: str, image: ImageLike) -> Response:
-    """The photo as the model sees it: upright, whatever its format. A header gives its full size, which boxes are in."""
+    """The upright photo as a JPEG, whatever its format. A header gives its full size, which boxes are in."""
     try:
         frame = read_photo(image, lambda *size: max(size) / PREVIEW_SIDES[0])
     except SvpError as error:

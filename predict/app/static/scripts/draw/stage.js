@@ -94,7 +94,7 @@ export class Stage {
     return context;
   }
 
-  #outline({ number, className, tag, handles }, box) {
+  #outline({ number, className = "", tag, handles }, box) {
     const outline = element("div", { className: `box ${className}` });
     outline.dataset.number = number;
     for (const [name, pixels] of Object.entries({ left: box.x1, top: box.y1, width: width(box), height: height(box) })) {

@@ -49,9 +49,8 @@ export class Session {
     try {
       if (item && !item.saved) await this.#save(item, { ...item.start, confirmed: false });
     } catch (error) {
-      // If another tab has saved this object meanwhile, there is a row already.
+      // Another tab has been here meanwhile, and its rows are worth more than a guess.
       if (error.status !== STALE) throw error;
-      if (this.item && !this.item.saved) return this.skip();
     }
     await this.step(1);
   }
@@ -94,14 +93,24 @@ export class Session {
 
   async #recorded(item, act, dismissal = false) {
     const object = { row: item.row, box: item.box };
+    const mending = item.saved?.problem;
     try {
       this.#history.push({ at: this.at, change: await act(), object, dismissal });
     } catch (error) {
-      if (error.status === STALE) await this.#show(this.at, object);
-      const advice = error.status === STALE ? ". This is what the file holds now." : "";
-      error.message = `${error.status ? "Not saved." : "It may not be saved."} ${error.message}${advice}`;
+      error.message = `${error.status ? "Not saved." : "It may not be saved."} ${error.message}`;
+      if (error.status === STALE) {
+        await this.#refresh(item, object);
+        error.message += ", and are now shown as they stand.";
+      }
       throw error;
     }
+    if (mending) this.summary = await this.folder.summary();
+  }
+
+  /** If only the photo's other objects were changed, the work on this one is kept. */
+  async #refresh(item, object) {
+    await this.#show(this.at, object);
+    if (JSON.stringify(this.item?.start) === JSON.stringify(item.start)) this.item.values = item.values;
   }
 
   async #goTo(first, direction) {

@@ -21,7 +21,7 @@ export class Sheet {
 
   /** The item that is most likely the one that had this row or this box. */
   find({ row, box }) {
-    const likeness = this.items.map((item) => overlap(item.box, box) + (item.row === row ? 0.5 : 0));
+    const likeness = this.items.map((item) => overlap(item.box, box) + (item.saved && item.row === row ? 0.5 : 0));
     return this.items[likeness.indexOf(Math.max(...likeness))] ?? null;
   }
 

@@ -57,7 +57,7 @@ function hintFor(item) {
 }
 
 function showControls({ item }) {
-  byId("controls").disabled = byId("confirm").disabled = !item;
+  byId("controls").disabled = !item;
   byId("take-whole").hidden = Boolean(item);
   byId("occluded").checked = Boolean(item?.values.occluded);
   for (const input of fields) {

@@ -6,7 +6,8 @@ import { Stage } from "../draw/stage.js";
 import { showDetail } from "./detail.js";
 import { offerExports } from "./exports.js";
 
-// A tight crop gets a margin, for the 3D box and its arrow.
+// An object that fills this share of its photo gets a margin, for the 3D box and its arrow.
+const TIGHT = 0.7;
 const CROP_ZOOM = 1.35;
 const degrees = (angle) => (angle === null ? "–" : `${angle.toFixed(1)}°`);
 const isObject = (row) => row.status !== "no-object";
@@ -36,12 +37,12 @@ export class Result {
     byId("result").hidden = false;
     this.#table.replaceChildren(...rows.map((row, number) => this.#line(row, number)));
     offerExports(rows, this.#stage);
-    const prominence = rows.map((row) => (isObject(row) ? area(row) : 0));
+    const prominence = rows.map((row) => (isObject(row) ? area(row) * row.confidence : 0));
     this.#pick(nothingFound ? null : prominence.indexOf(Math.max(...prominence)));
   }
 
   #line(row, number) {
-    const name = "score" in row ? `${number + 1} ${row.category}` : "whole photo";
+    const name = "score" in row ? `${row.category} ${number + 1}` : "whole photo";
     const cells = isObject(row)
       ? [this.#side(row), ...[row.azimuth, row.elevation, row.tilt].map(degrees), `${Math.round(100 * row.confidence)}%`]
       : ["no object", "–", "–", "–", "–"];
@@ -60,14 +61,16 @@ export class Result {
     const { photo, rows, meshes } = this.#answer;
     const shown = picked === null ? [] : rows;
     const detected = "score" in rows[0];
+    const tight = shown.some((row) => area(row) > TIGHT * area(wholeOf(photo)));
     for (const line of this.#table.rows) line.ariaCurrent = line.sectionRowIndex === picked;
     this.#stage.show({
       photo,
-      region: grown(wholeOf(photo), detected || picked === null ? 1 : CROP_ZOOM),
+      region: grown(wholeOf(photo), tight ? CROP_ZOOM : 1),
       models: shown.flatMap((row, number) => (isObject(row) ? [{ mesh: meshes[number], angles: row, box: row }] : [])),
       boxes: shown.map((row, number) => {
-        const tag = wordings(row, detected ? `${number + 1}` : "");
-        return { box: row, number, className: number === picked ? "picked" : "", tag: number === picked ? tag.slice(0, 2) : tag };
+        const [full, short, name] = wordings(row, detected ? `${number + 1}` : "");
+        const look = number === picked ? { className: "picked", tag: [full, short] } : { tag: [full, short, name] };
+        return { box: row, number, ...look };
       }),
     });
     byId("detail").hidden = picked === null || !isObject(rows[picked]);

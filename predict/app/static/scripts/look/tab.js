@@ -7,6 +7,7 @@ import { Result } from "./result.js";
 
 // Among so many of the nearest renders there are usually several CAD models.
 const NEIGHBOURS = 400;
+const PATIENCE = 5000; // milliseconds
 
 export function startLooking(settings, showTab) {
   const result = new Result(settings.sides);
@@ -23,7 +24,8 @@ export function startLooking(settings, showTab) {
     result.clear();
     byId("welcome").hidden = true;
     byId("photo-name").textContent = file.name;
-    say(notice, "Looking… The first whole photo also prepares the detector, which can take minutes.");
+    say(notice, "Looking…");
+    const excuse = setTimeout(() => say(notice, "Looking… The detector's first use can take minutes."), PATIENCE);
     try {
       const answer = await ask(file, signal);
       if (signal.aborted) return;
@@ -34,6 +36,8 @@ export function startLooking(settings, showTab) {
       if (signal.aborted) return;
       say(notice, error.message, "error");
       byId("welcome").hidden = false;
+    } finally {
+      clearTimeout(excuse);
     }
   }
 
