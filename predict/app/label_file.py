@@ -39,7 +39,7 @@ class Values(BaseModel, extra="forbid"):
     x2: FiniteFloat | None = None
     y2: FiniteFloat | None = None
     azimuth: FiniteFloat | None = None
-    elevation: FiniteFloat | None = Field(None, ge=-90, le=90)
+    elevation: FiniteFloat | None = Field(default=None, ge=-90, le=90)
     tilt: FiniteFloat | None = None
     occluded: bool = False
     confirmed: bool = False
@@ -80,7 +80,8 @@ class _Snapshot:
     def decimal_mark(self) -> str:
         """The file's, or if it has none yet, the one that goes with its separator."""
         cells = (saved.row.cells.get(name, "") for rows in self.rows.values() for saved in rows for name in NUMBERS)
-        marks = (found[1] for cell in cells if (found := re.fullmatch(r"-?\d+([.,])\d+", cell)))
+        # A mark before exactly three digits may be one of thousands.
+        marks = (found[1] for cell in cells if (found := re.fullmatch(r"-?\d+([.,])(?!\d{3}$)\d+", cell)))
         return next(marks, "," if self.editor.table.separator == ";" else ".")
 
 

@@ -146,7 +146,7 @@ class Labelling:
 
     def _predict(self, photo: str, detections: Detections | None) -> list[Record]:
         path = self.path_of(photo)
-        return _remembered(self._service, path, path.stat().st_mtime_ns, detections)
+        return _remembered(self._service, path, path.stat().st_mtime_ns if path.exists() else 0, detections)
 
     def _training_commands(self) -> list[str]:
         model, options = self._service.predictor.model, ["--photos", str(self.file.path)]

@@ -5,10 +5,11 @@ import math
 from dataclasses import fields
 
 from viewpoint.errors import SvpError, cause_of
-from viewpoint.geometry.camera import Camera
+from viewpoint.geometry.camera import Camera, Lens
 
 REQUIRED = ("fx", "fy", "cx", "cy")
 DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)  # OpenCV's models
+FARTHEST_CENTRE = 1e6  # pixels
 
 
 def parse_camera(contents: str | bytes, name: str) -> Camera:
@@ -33,6 +34,9 @@ def _camera(stored: object) -> Camera:
     for key, value in [*given.items(), *(("distortion", coefficient) for coefficient in distortion)]:
         if not (isinstance(value, float) and math.isfinite(value)):
             raise SvpError(f"{key} {json.dumps(value)} is not a number")
+    Lens(min(given["fx"], given["fy"]))  # it refuses millimetres
+    if max(abs(given["cx"]), abs(given["cy"])) > FARTHEST_CENTRE:
+        raise SvpError("cx and cy lie far outside any picture")
     if given.get("height", 1) <= 0:
         raise SvpError(f"the height is in metres above the road, so it cannot be {given['height']:g}")
     return Camera(**given, distortion=tuple(distortion))

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from fastapi import APIRouter, File, Response, UploadFile, params
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError, field_validator
+from starlette.datastructures import UploadFile as FormFile
 
 from predict.app.guards import LARGEST_UPLOAD, PREDICT
 from predict.app.service import Query, Service
@@ -16,6 +17,7 @@ from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.frame import Detection
 
 MOST_BOXES, MOST_NEIGHBOURS = 1000, 1000
+LARGEST_JSON = 2**20  # as for any field of text
 Edges = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 BOXES: TypeAdapter[list[Edges]] = TypeAdapter(Annotated[list[Edges], Field(max_length=MOST_BOXES)])
 
@@ -25,10 +27,20 @@ class PredictForm(BaseModel, extra="forbid"):
     detect: bool = Field(False, description="Find every vehicle in it.")
     boxes: str = Field("", description="JSON, in pixels of the upright photo: `[[x1, y1, x2, y2], ...]`.")
     category: str = Field("", description="The class of the crop or the boxes, for a model of several.")
-    camera: str = Field("", description="The text of a `camera.json`. It adds the heading on the road.")
+    camera: str = Field("", description="A `camera.json`, or its text. It adds the heading on the road.")
     keypoints: bool = Field(False, description="Find keypoints too.")
     distribution: bool = Field(False, description="Add all 360 azimuths' probabilities.")
     top: int = Field(1, ge=1, le=MOST_NEIGHBOURS, description="List this many of the nearest renders.")
+
+    @field_validator("boxes", "camera", mode="before")
+    @classmethod
+    def _read_file(cls, value: object) -> object:
+        """Either may come as a file instead of as text."""
+        if not isinstance(value, FormFile):
+            return value
+        if (value.size or 0) > LARGEST_JSON:
+            raise ValueError(f"larger than the limit of {LARGEST_JSON >> 20} MB")
+        return value.file.read().decode("utf-8-sig")
 
     def query(self) -> Query:
         if self.detect and (self.boxes or self.category):

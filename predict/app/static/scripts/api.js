@@ -10,7 +10,7 @@ export class Refusal extends Error {
 
 export const address = (path, query = {}) => `v1/${path}?${new URLSearchParams(query)}`;
 
-/** A GET, or with `json` or `form` a POST. A picture comes back as {bitmap, width, height}, at its photo's full size. */
+/** A GET, or with `json` or `form` a POST. A picture comes back as a `bitmap`, with its photo's full size. */
 export async function call(path, { query, json, form, signal } = {}) {
   const options = { signal, method: json || form ? "POST" : "GET" };
   if (json) Object.assign(options, { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } });

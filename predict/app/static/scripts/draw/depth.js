@@ -15,11 +15,11 @@ export function visibilityTest(points, faces, box) {
   const row = (y) => (y - box.y1) * scale + 1;
 
   for (let at = 0; at < faces.length; at += 3) {
-    const a = faces[at], b = faces[at + 1], c = faces[at + 2];
-    const ax = column(points[a]), bx = column(points[b]), cx = column(points[c]);
-    const ay = row(points[a + 1]), by = row(points[b + 1]), cy = row(points[c + 1]);
+    const [a, b, c] = [faces[at], faces[at + 1], faces[at + 2]];
+    const [ax, bx, cx] = [column(points[a]), column(points[b]), column(points[c])];
+    const [ay, by, cy] = [row(points[a + 1]), row(points[b + 1]), row(points[c + 1])];
     const area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay);
-    const left = Math.ceil(Math.min(ax, bx, cx)), right = Math.max(ax, bx, cx), bottom = Math.max(ay, by, cy);
+    const [left, right, bottom] = [Math.ceil(Math.min(ax, bx, cx)), Math.max(ax, bx, cx), Math.max(ay, by, cy)];
     for (let y = Math.ceil(Math.min(ay, by, cy)); y <= bottom; y++) {
       for (let x = left; x <= right; x++) {
         const weightB = ((x - ax) * (cy - ay) - (cx - ax) * (y - ay)) / area;

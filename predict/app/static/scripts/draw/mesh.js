@@ -48,7 +48,9 @@ function edgesOf(vertices, faces, tones) {
 
 /** The cosine of the bend at an edge, whichever way its faces wind. */
 function flatness(vertices, { from, to, side, otherSide }) {
-  const [along, a, b] = [to, side, otherSide].map((end) => [0, 1, 2].map((n) => vertices[end + n] - vertices[from + n]));
+  const [along, a, b] = [to, side, otherSide].map((end) =>
+    [0, 1, 2].map((n) => vertices[end + n] - vertices[from + n]),
+  );
   const [one, other] = [cross(along, a), cross(b, along)];
   return (one[0] * other[0] + one[1] * other[1] + one[2] * other[2]) / (Math.hypot(...one) * Math.hypot(...other));
 }

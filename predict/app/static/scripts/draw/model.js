@@ -7,8 +7,14 @@ import { project } from "./projection.js";
 const [GREEN, AMBER, WHITE] = ["#28ff46", "#ffbe1e", "#ffffffb0"];
 const PIECE = 5; // pixels; a longer edge may be partly hidden
 // The faces of the 3D box, with the front first. Each runs clockwise in the picture when it faces the camera.
-const CUBOID = ["000 001 101 100", "010 110 111 011", "000 010 011 001", "100 101 111 110", "000 100 110 010", "001 011 111 101"]
-  .map((face) => face.split(" ").map((corner) => [...corner].map(Number)));
+const CUBOID = [
+  "000 001 101 100",
+  "010 110 111 011",
+  "000 010 011 001",
+  "100 101 111 110",
+  "000 100 110 010",
+  "001 011 111 101",
+].map((face) => face.split(" ").map((corner) => [...corner].map(Number)));
 
 /** `box` is in the canvas's pixels, and `share` is the object's of the photo. */
 export function drawModel(context, mesh, angles, box, share) {
@@ -32,15 +38,15 @@ function visibleEdges(mesh, points, box) {
   const shows = visibilityTest(points, mesh.faces, box);
   const path = new Path2D();
   for (const { from, to, side, otherSide, marked } of mesh.edges) {
-    const x = points[from], y = points[from + 1], nearness = points[from + 2];
-    const dx = points[to] - x, dy = points[to + 1] - y, dn = points[to + 2] - nearness;
+    const [x, y, nearness] = [points[from], points[from + 1], points[from + 2]];
+    const [dx, dy, dn] = [points[to] - x, points[to + 1] - y, points[to + 2] - nearness];
     const leftOf = (corner) => dx * (points[corner + 1] - y) > dy * (points[corner] - x);
     // On the outline, both of an edge's faces fall to one side of it.
     if (!marked && leftOf(side) !== leftOf(otherSide)) continue;
     const pieces = Math.ceil(Math.hypot(dx, dy) / PIECE);
     let drawing = false;
     for (let piece = 0; piece < pieces; piece++) {
-      const start = piece / pieces, middle = (piece + 0.5) / pieces, end = (piece + 1) / pieces;
+      const [start, middle, end] = [piece / pieces, (piece + 0.5) / pieces, (piece + 1) / pieces];
       const visible = shows(x + dx * middle, y + dy * middle, nearness + dn * middle);
       if (visible && !drawing) path.moveTo(x + dx * start, y + dy * start);
       if (visible) path.lineTo(x + dx * end, y + dy * end);

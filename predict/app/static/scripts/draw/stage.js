@@ -68,7 +68,12 @@ export class Stage {
     if (!this.container.clientWidth) return;
     const { photo, models = [], boxes = [] } = this.#scene;
     const { zoom, x, y } = this.#transform();
-    const placed = (box) => ({ x1: x + zoom * box.x1, y1: y + zoom * box.y1, x2: x + zoom * box.x2, y2: y + zoom * box.y2 });
+    const placed = (box) => ({
+      x1: x + zoom * box.x1,
+      y1: y + zoom * box.y1,
+      x2: x + zoom * box.x2,
+      y2: y + zoom * box.y2,
+    });
     const layout = [zoom, x, y, devicePixelRatio].join();
     if (this.#painted.bitmap !== photo.bitmap || this.#painted.layout !== layout) {
       const whole = placed(wholeOf(photo));
@@ -97,7 +102,12 @@ export class Stage {
   #outline({ number, className = "", tag, handles }, box) {
     const outline = element("div", { className: `box ${className}` });
     outline.dataset.number = number;
-    for (const [name, pixels] of Object.entries({ left: box.x1, top: box.y1, width: width(box), height: height(box) })) {
+    for (const [name, pixels] of Object.entries({
+      left: box.x1,
+      top: box.y1,
+      width: width(box),
+      height: height(box),
+    })) {
       outline.style[name] = `${pixels}px`;
     }
     if (tag) {

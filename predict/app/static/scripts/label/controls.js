@@ -13,8 +13,15 @@ const TURNS = {
   q: ["tilt", 1],
 };
 const KEYS = {
-  enter: "confirm", n: "skip", p: "back", z: "undo", f: "flip", o: "occlude", w: "take-whole",
-  x: "remove", delete: "remove",
+  enter: "confirm",
+  n: "skip",
+  p: "back",
+  z: "undo",
+  f: "flip",
+  o: "occlude",
+  w: "take-whole",
+  x: "remove",
+  delete: "remove",
 };
 
 export function listenToControls({ edit, act }) {

@@ -20,7 +20,10 @@ export class Folder {
   async #call(name, options, timeout) {
     for (let attempt = 0; ; attempt++) {
       try {
-        return await call(`folders/${this.key}/${name}`, { ...options, signal: timeout && AbortSignal.timeout(timeout) });
+        return await call(`folders/${this.key}/${name}`, {
+          ...options,
+          signal: timeout && AbortSignal.timeout(timeout),
+        });
       } catch (error) {
         if (attempt === RETRY_AFTER.length || ![0, NOT_OPEN].includes(error.status)) throw error;
         if (error.status === NOT_OPEN) await call("folders", { json: { path: this.path } });

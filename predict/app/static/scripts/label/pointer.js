@@ -7,14 +7,17 @@ const DEGREES_A_PIXEL = 0.3;
 const SHORTEST_DRAG = 4; // pixels; less is a click
 
 export function listenToPointer(tab) {
-  follow(tab, closeUp, (event, { item }) => (event.target.dataset.edges ? resizing(tab, event, item) : turning(tab, item)));
+  follow(tab, closeUp, (event, { item }) =>
+    event.target.dataset.edges ? resizing(tab, event, item) : turning(tab, item),
+  );
   follow(tab, whole, (event, session) => {
     if (event.target.dataset.edges) return resizing(tab, event, session.item);
     const under = session.sheet.items[event.target.closest(".box")?.dataset.number];
     const pick = () => under && tab.act(() => (session.item = under));
     const { photo } = session.sheet;
     // A box as large as the photo has nowhere to go, and would leave nowhere to draw another.
-    const movable = under && under === session.item && (width(under.box) < photo.width || height(under.box) < photo.height);
+    const movable =
+      under && under === session.item && (width(under.box) < photo.width || height(under.box) < photo.height);
     return movable ? moving(tab, under) : { ...drawing(tab, session), click: pick };
   });
 }
@@ -61,7 +64,11 @@ function resizing(tab, event, item) {
   const [across, down] = event.target.dataset.edges.split(" ");
   const { box } = item;
   function move({ start, point }) {
-    const resized = tidied({ ...box, [across]: box[across] + point.x - start.x, [down]: box[down] + point.y - start.y });
+    const resized = tidied({
+      ...box,
+      [across]: box[across] + point.x - start.x,
+      [down]: box[down] + point.y - start.y,
+    });
     if (boxIn(resized)) tab.edit(() => item.set(resized), {});
   }
   return { move };

@@ -69,5 +69,8 @@ export class Sheet {
 
 export function itemsOf({ rows, found }, dismissed = []) {
   const offered = found.filter((guess) => !dismissed.some((box) => overlap(box, boxIn(guess)) > SAME_OBJECT));
-  return [...rows.map((saved, row) => new Item(row, saved, saved.guess)), ...offered.map((guess) => new Item(null, null, guess))];
+  return [
+    ...rows.map((saved, row) => new Item(row, saved, saved.guess)),
+    ...offered.map((guess) => new Item(null, null, guess)),
+  ];
 }

@@ -75,7 +75,11 @@ function showStages({ sheet: { photo, items }, item }, drag) {
   const box = item?.box;
   if (!drag) closeUpRegion = box ? grown(box, CLOSE_UP_ZOOM) : wholeOf(photo);
   const posed = box && item.values.azimuth !== null;
-  const angles = posed && { azimuth: item.angle("azimuth"), elevation: item.angle("elevation"), tilt: item.values.tilt };
+  const angles = posed && {
+    azimuth: item.angle("azimuth"),
+    elevation: item.angle("elevation"),
+    tilt: item.values.tilt,
+  };
   const marks = items.flatMap((other, number) => {
     const className = other === item ? "picked" : other.saved?.confirmed ? "confirmed" : "";
     return other.box ? [{ box: other.box, number, className, handles: other === item }] : [];
@@ -106,6 +110,7 @@ function showProblems(session) {
   const count = session ? session.passedOver.size + session.summary.problemCount : 0;
   const [title, list] = byId("problems").children;
   byId("problems").hidden = count === 0;
-  title.textContent = `${counted(count, "problem")} in this folder${count > listed.length ? `; the first ${listed.length} are listed` : ""}`;
+  const cutShort = count > listed.length ? `; the first ${listed.length} are listed` : "";
+  title.textContent = `${counted(count, "problem")} in this folder${cutShort}`;
   if (list.textContent !== listed.join("")) list.replaceChildren(...listed.map((text) => element("li", {}, text)));
 }

@@ -18,12 +18,18 @@ export function showDetail(row, title) {
 }
 
 function showDial({ distribution, azimuth }) {
-  const point = (degrees, radius) => [-Math.sin((degrees * Math.PI) / 180) * radius, Math.cos((degrees * Math.PI) / 180) * radius];
   const peak = Math.max(...distribution);
   // By the square root, so that areas are probabilities.
   const lobe = distribution.map((share, degrees) => point(degrees, 0.92 * RADIUS * Math.sqrt(share / peak)));
   byId("dial").querySelector(".lobe").setAttribute("points", lobe.join(" "));
-  byId("dial").querySelector(".answer").setAttribute("transform", `translate(${point(azimuth, RADIUS)})`);
+  byId("dial")
+    .querySelector(".answer")
+    .setAttribute("transform", `translate(${point(azimuth, RADIUS)})`);
+}
+
+function point(degrees, radius) {
+  const angle = (degrees * Math.PI) / 180;
+  return [-Math.sin(angle) * radius, Math.cos(angle) * radius];
 }
 
 function nearestOfEachCad(neighbours) {

@@ -44,7 +44,11 @@ export class Result {
   #line(row, number) {
     const name = "score" in row ? `${row.category} ${number + 1}` : "whole photo";
     const cells = isObject(row)
-      ? [this.#side(row), ...[row.azimuth, row.elevation, row.tilt].map(degrees), `${Math.round(100 * row.confidence)}%`]
+      ? [
+          this.#side(row),
+          ...[row.azimuth, row.elevation, row.tilt].map(degrees),
+          `${Math.round(100 * row.confidence)}%`,
+        ]
       : ["no object", "–", "–", "–", "–"];
     const line = element("tr", { tabIndex: 0 }, ...[name, ...cells].map((text) => element("td", {}, text)));
     line.cells[4].className = "optional";

@@ -45,7 +45,8 @@ export function startLooking(settings, showTab) {
     if (image.size > settings.largestUpload) {
       throw new Error(`${image.name}: larger than the limit of ${settings.largestUpload / 2 ** 20} MB`);
     }
-    const predict = (detect) => call("predict", { form: { image, detect, distribution: true, top: NEIGHBOURS }, signal });
+    const predict = (detect) =>
+      call("predict", { form: { image, detect, distribution: true, top: NEIGHBOURS }, signal });
     const preview = call("preview", { form: { image }, signal });
     const [found, photo] = await Promise.all([predict(byId("look-detect").checked), preview]);
     const nothingFound = found[0].azimuth === null;
