@@ -62,10 +62,10 @@ def _wrong_by(
     )
     for number, (colour, name, result) in enumerate(_named(results)):
         members, wrong = bins(result) == np.arange(len(names))[:, None], result.errors.azimuth > TOLERANCE
-        places, filled = np.arange(len(names)) - 0.4 + (number + 0.5) * width, members.any(axis=1)
+        positions, filled = np.arange(len(names)) - 0.4 + (number + 0.5) * width, members.any(axis=1)
         if filled.any():
             heights = [percentage(wrong[rows]) for rows in members[filled]]
-            bars = axes.bar(places[filled], heights, width, color=colour, label=name)
+            bars = axes.bar(positions[filled], heights, width, color=colour, label=name)
             # Neither a bar of no height nor a missing one shows, so each is named.
             axes.bar_label(bars, ["" if height else "0" for height in heights], color=colour, fontsize=8)
             counts = np.maximum(counts, members.sum(axis=1))

@@ -11,6 +11,7 @@ from viewpoint.errors import SvpError, cause_of
 from viewpoint.running.parallel import gpu_number
 
 CUDA = "CUDAExecutionProvider"
+onnxruntime.disable_telemetry_events()  # for a program that imported it before SVP could set its switch
 
 
 class Sessions:

@@ -16,8 +16,8 @@ SPLITS = {"all": slice(None), "train": slice(10), "test": slice(10, None)}
 
 
 def find_root(path: Path) -> Path | None:
-    places = (path.parent,) if path.name == INDEX else (path, path / "tripod-seq", path / "epfl-gims08/tripod-seq")
-    return next((folder for folder in places if (folder / INDEX).is_file()), None)
+    folders = (path.parent,) if path.name == INDEX else (path, path / "tripod-seq", path / "epfl-gims08/tripod-seq")
+    return next((folder for folder in folders if (folder / INDEX).is_file()), None)
 
 
 def read(root: Path, split: str | None) -> Dataset:

@@ -16,15 +16,15 @@ MOST_MAPPED = 3000
 
 
 def plot_study(study: Study, figure: Any = None) -> Any:
-    axes, places = panel(study.title, study.across, study.measure, figure), np.arange(len(study.steps))
+    axes, positions = panel(study.title, study.across, study.measure, figure), np.arange(len(study.steps))
     for number, (method, values) in enumerate(study.rows.items()):
         style: dict[str, Any] = {"color": COLOURS[method], "label": method}
         if study.ordered:
-            axes.plot(places, np.array(values, float), marker="o", **style)
+            axes.plot(positions, np.array(values, float), marker="o", **style)
         else:
             width = 0.8 / len(study.rows)
-            axes.bar(places - 0.4 + (number + 0.5) * width, np.array(values, float), width, **style)
-    axes.set_xticks(places, map(str, study.steps), fontsize=8)
+            axes.bar(positions - 0.4 + (number + 0.5) * width, np.array(values, float), width, **style)
+    axes.set_xticks(positions, map(str, study.steps), fontsize=8)
     axes.yaxis.label.set_fontsize(9)
     axes.set_ylim(0, 104)
     axes.legend(loc="lower right", ncols=2)

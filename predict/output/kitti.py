@@ -20,7 +20,7 @@ def write_kitti(folder: Path, outcomes: Iterable[Outcome], pictures: Iterable[So
     Its evaluator wants a file for every one of the `pictures`, with objects or without.
     """
     with sole_writer(folder):
-        outputs, written, clashes = Outputs(folder), dict[Path, Path](), list[str]()
+        outputs, written, done, clashes = Outputs(folder), dict[Path, Path](), set[Path](), list[str]()
 
         def write(subject: Path, rows: list[Outcome]) -> None:
             target, origin = folder / named_after(subject, ".txt"), one_name(subject, outputs.folder)
@@ -33,7 +33,6 @@ def write_kitti(folder: Path, outcomes: Iterable[Outcome], pictures: Iterable[So
                 written[target] = subject
             done.add(subject)
 
-        done = set[Path]()
         for subject, group in groupby(outcomes, lambda outcome: _subject(outcome.source)):
             write(subject, list(group))
         for subject in dict.fromkeys(_subject(picture) for picture in pictures):
@@ -45,15 +44,8 @@ def write_kitti(folder: Path, outcomes: Iterable[Outcome], pictures: Iterable[So
 
 def _subject(source: Source) -> Path:
     """What a file stands for: a photo, a clip, or the folder of a numbered picture."""
-    return (
-        source.path.parent
-        if source.frame is not None and not source.path.is_dir() and _is_still(source.path)
-        else source.path
-    )
-
-
-def _is_still(path: Path) -> bool:
-    return is_picture(path) or not path.suffix
+    is_still = is_picture(source.path) or not (source.path.suffix or source.path.is_dir())
+    return source.path.parent if source.frame is not None and is_still else source.path
 
 
 def _is_another_s(target: Path, origin: str, outputs: Outputs) -> bool:

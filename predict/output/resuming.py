@@ -7,6 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +49,9 @@ class RowFile:
             self._append(predict(self._pending(requests, done)), first_group)
             fruitful = {entry.group for entry in earlier if not entry.failed}
             current = {group for request, group in done.items() if request in self._asked}
-            if (
-                stale := {entry.group for entry in earlier if self._is_replaced(entry, entry.group in fruitful)}
-                - current
-            ):
-                self._keep(*self._paired(read_journal(self._journal)[1]), dropped=stale)
+            replaced = {entry.group for entry in earlier if self._is_replaced(entry, entry.group in fruitful)}
+            if replaced - current:
+                self._keep(*self._paired(read_journal(self._journal)[1]), dropped=replaced - current)
 
     def _open(self) -> list[Entry]:
         """Clear away what a kill left unfinished, and return the entries of the rows that stay."""
@@ -67,27 +66,31 @@ class RowFile:
         if not written:
             self.path.write_bytes(b"")
         rows, paired = self._paired(entries)
-        missing = Counter(entry.group for entry in entries) - Counter(entry.group for entry in paired if entry)
-        unfinished = {entries[-1].group} if entries and self._grouped and not closed else set()
-        return self._keep(rows, paired, dropped=unfinished | set(missing))
+        unfinished = _cut_off(entries, paired) + entries[-1:] * (self._grouped and not closed)
+        return self._keep(rows, paired, dropped={entry.group for entry in unfinished})
 
     def _paired(self, entries: list[Entry]) -> tuple[list[Row], list[Entry | None]]:
         rows = list(read_rows(self.path, self._form, csv_fields(self._extras)))
-        if rows and self._is_torn(rows[-1], pair(rows, entries)[-1], len(rows) == 1):
-            os.truncate(self.path, sum(row.length for row in rows[:-1]))
-            rows.pop()
-        return rows, pair(rows, entries)
+        paired = pair(rows, entries)
+        if rows:
+            # The lengths of what the last row may have been going to be.
+            lengths = [entry.length for entry in (*_cut_off(entries, paired), paired[-1]) if entry]
+            header = len(format_header(self._form, self._extras)) if len(rows) == 1 else 0
+            if self._is_torn(rows[-1], max([header, *lengths])):
+                os.truncate(self.path, sum(row.length for row in rows[:-1]))
+                return rows[:-1], paired[:-1]
+        return rows, paired
 
-    def _is_torn(self, row: Row, entry: Entry | None, first: bool) -> bool:
+    def _is_torn(self, row: Row, whole_length: int) -> bool:
         """Whether the file ends in mid-row. An editor may leave out the last line's end too, and that is put back."""
-        header = first and format_header(self._form, self._extras)
         with self.path.open("r+b") as file:
             file.seek(-row.length, os.SEEK_END)
-            if (text := file.read()).endswith(b"\n") and not (self._form is Format.CSV and text.count(b'"') % 2):
-                return False
-            if not (torn := row.length < (len(header) if header else entry.length if entry else float("inf"))):
-                file.write(b"" if text.endswith(b"\n") else b"\n")
-            return torn
+            ended = (text := file.read()).endswith(b"\n")
+            in_quotes = self._form is Format.CSV and text.count(b'"') % 2
+            if row.length < whole_length and (in_quotes or not ended):
+                return True
+            file.write(b"" if ended else b"\n")
+            return False
 
     def _keep(self, rows: list[Row], entries: list[Entry | None], dropped: set[int]) -> list[Entry]:
         """Leave out some groups, but for their edited rows."""
@@ -99,21 +102,22 @@ class RowFile:
                     new.write(old.read(row.length) * keep)
                 new.write(old.read())
                 partial.chmod(self.path.stat().st_mode)
-        for entry in (
-            entry for entry, keep in zip(entries, kept, strict=True) if keep and entry and entry.group in dropped
-        ):
-            log.warning("%s: a row of %s is out of date, but it has been edited, so it stays", self.path, entry.image)
+        for entry in filter(None, compress(entries, kept)):
+            if entry.group in dropped:
+                log.warning("%s: an old row of %s stays, as it has been edited", self.path, entry.image)
         left = [entry for entry in entries if entry and entry.group not in dropped]
         with atomic_path(self._journal) as partial, partial.open("w") as journal:
             journal.writelines(json.dumps(line) + "\n" for line in (self._settings, *left, None))
         return left
 
     def _pending(self, requests: Requests, done: dict[str, int]) -> Iterator[Request | Failure]:
+        times = Counter[str]()
         for item in requests:
             source = one_name(item.source.path, self.path.parent)
-            asked = [source, _state(item.source.path), item.detection, getattr(item, "camera", None)]
-            while (request := _digest(asked)) in self._asked and item.source.place:
-                asked.append("again")  # a file of boxes may repeat one, and gets a row for each
+            request = _digest([source, _state(item.source.path), item.detection, getattr(item, "camera", None)])
+            if item.source.place:  # a file of boxes may repeat one, and gets a row for each
+                times[request] += 1
+                request += f"-{times[request]}"
             if request in done:
                 self._tried[source] = True
                 self.skipped += request not in self._asked
@@ -148,6 +152,13 @@ class RowFile:
         if has_results:
             return self._tried.get(entry.source, False)
         return entry.source in self._tried or not os.path.exists(self.path.parent / entry.source)  # noqa: PTH110
+
+
+def _cut_off(entries: list[Entry], paired: list[Entry | None]) -> list[Entry]:
+    """Those whose rows are missing from the end. Any others that are missing were deleted on purpose."""
+    present = Counter(filter(None, paired))
+    furthest = max((entry.group for entry in present), default=0)
+    return [entry for entry in Counter(entries) - present if entry.group >= furthest]
 
 
 def _state(path: Path) -> object:

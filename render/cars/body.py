@@ -111,9 +111,9 @@ def _arch(design: Design, body: Shell, axle: float, finish: str) -> Iterator[Pan
     yield lathe("void", (0, axle, radius), liner, turn)
     reach = opening + np.array([[0.075], [0.03], [0.0], [-0.006]])
     heights = np.maximum(radius + reach * np.cos(turn), design.size.clearance + 0.06)
-    places: Floats = body.from_side(axle + reach * np.sin(turn), heights)
-    flare = body.at(np.nan_to_num(places, nan=1))[0] + np.array([0.001, 0.018, 0.02, -0.02])[:, None, None] * (1, 0, 0)
-    yield Panel.smooth(finish, flare[:, ~np.isnan(places).any(axis=(0, 2))])
+    uvs: Floats = body.from_side(axle + reach * np.sin(turn), heights)
+    flare = body.at(np.nan_to_num(uvs, nan=1))[0] + np.array([0.001, 0.018, 0.02, -0.02])[:, None, None] * (1, 0, 0)
+    yield Panel.smooth(finish, flare[:, ~np.isnan(uvs).any(axis=(0, 2))])
 
 
 def _doors(design: Design, body: Shell, first: float, last: float, rng: np.random.Generator) -> Iterator[Panel]:

@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Proportions:
-    """Lengths in metres, then places along the car as shares of its length from the nose."""
+    """Lengths in metres, then stations along the car as shares of its length from the nose."""
 
     length: float
     width: float
@@ -54,11 +54,11 @@ class Design:
         height, radius, *heights = np.array(rest[:6]) * rng.uniform(0.95, 1.05) * rng.uniform(0.975, 1.025, 6)
         # The roof's end and the cabin's move together, so that the rear window never overhangs.
         shifts = np.append(rng.uniform(-0.015, 0.015, 4), [rng.uniform(-0.006, 0)] * 2)
-        places = np.array(rest[6:]) + shifts * (0.3 if length > 6 else 1)
+        stations = np.array(rest[6:]) + shifts * (0.3 if length > 6 else 1)
         plan = length * rng.uniform(0.93, 1.07), width * rng.uniform(0.96, 1.04)
         boxiness = rng.uniform(0.4, 1) if style in {"van", "pickup", "suv"} else rng.uniform(0, 0.7)
         boxiness = rng.uniform(0.9, 1.3) if style in {"bus", "lorry"} else boxiness
-        return cls(style, Proportions(*plan, height, radius, *heights, *places), boxiness)
+        return cls(style, Proportions(*plan, height, radius, *heights, *stations), boxiness)
 
     @property
     def axles(self) -> tuple[float, float]:

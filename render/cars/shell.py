@@ -53,16 +53,16 @@ class Shell:
         self.girth = float(u[-1])
         self.front_corner, self.rear_corner = u[CORNER_POINTS - 1], u[-CORNER_POINTS]
         self._wall = RegularGridInterpolator((u, rings[:, 0]), wall.swapaxes(0, 1))
-        places = np.dstack(np.meshgrid(u, rings[:, 0])).reshape(-1, 2)
-        self._from_side = LinearNDInterpolator(wall[..., 1:3].reshape(-1, 2), places)
+        uvs = np.dstack(np.meshgrid(u, rings[:, 0])).reshape(-1, 2)
+        self._from_side = LinearNDInterpolator(wall[..., 1:3].reshape(-1, 2), uvs)
 
-    def at(self, places: ArrayLike) -> tuple[Floats, Floats]:
-        """The points and normals at (..., 2) places."""
-        found = self._wall(np.clip(places, 0, (self.girth, 1))).reshape(*np.shape(places)[:-1], 6)
+    def at(self, uvs: ArrayLike) -> tuple[Floats, Floats]:
+        """The points and normals at (..., 2) surface coordinates."""
+        found = self._wall(np.clip(uvs, 0, (self.girth, 1))).reshape(*np.shape(uvs)[:-1], 6)
         return found[..., :3], unit(found[..., 3:])
 
     def from_side(self, y: ArrayLike, z: ArrayLike) -> Floats:
-        """The places seen at these coordinates from the side."""
+        """The surface coordinates seen at these coordinates from the side."""
         return self._from_side(y, z)
 
     def u_at(self, y: float, v: float) -> float:
@@ -70,7 +70,7 @@ class Shell:
         return float(np.interp(y, self.at(np.column_stack([u, np.full(200, v)]))[0][:, 1], u))
 
     def patch(self, finish: str, corners: ArrayLike, layer: float = 1, rounding: float | None = None) -> Panel:
-        """A detail between four places, anticlockwise from the lower front. A `rounding` of 2 is an ellipse."""
+        """A detail between four (u, v), anticlockwise from the lower front. A `rounding` of 2 is an ellipse."""
         quad = np.asarray(corners, float)
         outline = self.at(quad)[0]
         cells = np.linalg.norm(outline[[1, 3]] - outline[0], axis=1) // 0.05 + 1
@@ -80,9 +80,9 @@ class Shell:
         if rounding:
             norm = (np.abs(a) ** rounding + np.abs(b) ** rounding) ** (1 / rounding)
             a, b = np.array([a, b]) * np.maximum(np.abs(a), np.abs(b)) / np.maximum(norm, 1e-9)
-        places = _blend(quad, (a + 1) / 2, (b + 1) / 2)
-        points, normals = self.at(places)
-        other_half = np.abs(places[..., 0] - self.girth / 2) > self.girth / 2 - 1e-6
+        uvs = _blend(quad, (a + 1) / 2, (b + 1) / 2)
+        points, normals = self.at(uvs)
+        other_half = np.abs(uvs[..., 0] - self.girth / 2) > self.girth / 2 - 1e-6
         return Panel(finish, points + normals * LAYER * (layer + 0.5), normals, other_half)
 
     def band(

@@ -138,3 +138,9 @@ def test_a_killed_command_resumes(command, photo, tmp_path):
     assert 1 < output.read_text().count("\n") < 300
     assert command(*arguments, cwd=tmp_path).returncode == 0
     assert [row["image"] for row in rows_of(output)] == names
+
+
+def test_a_deleted_row_stays_deleted_and_a_typed_last_line_stays(tmp_path):
+    first, _, *others = run(path := tmp_path / "rows.jsonl", "ab", 2, Format.JSONL).splitlines(keepends=True)
+    path.write_bytes(edited := b"".join([first, *others, b"checked"]))
+    assert run(path, "ab", 2, Format.JSONL) == edited + b"\n"

@@ -55,7 +55,7 @@ def _add_text(found: BoxFiles, file: Path, find: Callable[[str], Path], schemas:
     try:
         lines = read_words(file)
     except (SvpError, OSError) as error:
-        found.objects.append(Failure(Source("", file), message_of(error)))
+        found.objects.append(Failure(Source.at(file), message_of(error).removeprefix(str(file)).lstrip(",: ")))
         return
     if kitti.is_labels(lines):
         found.objects += (objects := list(kitti.parse_objects(lines, file.stem, find)))
@@ -92,6 +92,6 @@ def _is_note(file: Path) -> bool:
 def _twin(labels: Path) -> Path:
     """labels/val goes with images/val, and label_2 with image_2. Otherwise the pictures lie beside the labels."""
     parts = labels.parts if set(labels.parts) & set(PICTURE_FOLDERS) else labels.resolve().parts
-    places = (at for at in reversed(range(len(parts))) if parts[at] in PICTURE_FOLDERS)
-    twins = (Path(*parts[:at], PICTURE_FOLDERS[parts[at]], *parts[at + 1 :]) for at in places)
+    levels = (at for at in reversed(range(len(parts))) if parts[at] in PICTURE_FOLDERS)
+    twins = (Path(*parts[:at], PICTURE_FOLDERS[parts[at]], *parts[at + 1 :]) for at in levels)
     return next(filter(Path.is_dir, twins), labels)

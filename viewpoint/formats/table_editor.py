@@ -97,8 +97,8 @@ class TableEditor:
             raise SvpError(f"{path}: this change would spoil other rows")
         return edited
 
-    def _others(self, places: list[int]) -> list[list[str]]:
-        return [cells for at, cells in enumerate(self.table.lines) if cells and at not in places]
+    def _others(self, numbers: list[int]) -> list[list[str]]:
+        return [cells for at, cells in enumerate(self.table.lines) if cells and at not in numbers]
 
     def _split(self, text: str) -> list[str]:
         """Into cells as the csv module does, but with their quotes and spaces."""
