@@ -14,7 +14,7 @@ from features.cache import digest
 from features.categories import Categories
 from features.encoding import PieceEncoder
 from features.pieces import Piece, sample, split
-from features.reduction import SAMPLE_VIEWS, fit_head_reduction, fit_reduction
+from features.reduction import SAMPLE_VIEWS, fisher_weights, fit_head_reduction, fit_reduction
 from features.replacing import keep_if_trained
 from features.synthesis.catalogue import keypoint_table
 from predict.estimate.search import to_bank_space
@@ -77,10 +77,14 @@ class Bank:
         description = replace(self._description, cads=list(shards), recipe=made)
         numbers = {cad: number for number, cad in enumerate(shards)}
         labels = np.concatenate([_labels(block, numbers[block.cad]) for block in self._blocks])
-        rows, meshes, keypoints = map(self._rows, self._blocks), map(Shard.mesh, shards.values()), None
+        meshes, keypoints = map(Shard.mesh, shards.values()), None
         if description.keypoints and description.estimator == "head":
             keypoints = np.concatenate(list(map(self._keypoints, self._blocks)))
         onnx, reduction = self._cache["encoder"].tobytes(), self._encoder.projection()
+        weights = np.ones(1, np.float32)
+        if reduction is not None and description.heads and description.estimator == "bank":
+            reduction = reduction * (weights := self._weights())[:, None]
+        rows = (to_bank_space(self._rows(block) * weights, None) for block in self._blocks)
         with atomic_path(model, self._cache.folder) as partial:
             write_model(partial, description, onnx, reduction, labels, rows, meshes, keypoints)
             yield partial
@@ -89,7 +93,13 @@ class Bank:
 
     def _rows(self, block: _Block) -> Floats:
         rows = np.concatenate([self._cache[piece.name + self._encoder.suffix] for piece in block.pieces])
-        return to_bank_space(rows[block.rows.argsort()], None)
+        return rows[block.rows.argsort()]
+
+    def _weights(self) -> Floats:
+        """A head reads its embedding through learnt weights. A search has none, unless they are put in the bank."""
+        pieces = sample([piece for block in self._blocks for piece in block.pieces], SAMPLE_VIEWS)
+        rows = np.concatenate([self._cache[piece.name + self._encoder.suffix] for piece in pieces], dtype=np.float32)
+        return fisher_weights(rows, np.concatenate([piece.shard.read("viewpoints")[piece.rows] for piece in pieces]))
 
     def _keypoints(self, block: _Block) -> Floats:
         """(N, K, 2), as shares of the crop."""

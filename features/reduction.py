@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.angles import Floats, azimuth_bin
 
 SAMPLE_VIEWS = 2048
 MOST_DIMENSIONS = 1024
 # A head's embedding starts with this many values that tell the view. The rest tell the object's appearance.
 VIEW_WIDTH = 96
 MOST_APPEARANCE, APPEARANCE_LENGTH = 16, 0.3  # dimensions, and their usual length beside the view's
+FISHER_BINS, FISHER_FLOOR = 72, 0.05
 
 
 def fit_reduction(embeddings: Floats, dimensions: int) -> Floats:
@@ -30,3 +31,13 @@ def fit_head_reduction(embeddings: Floats, cads: np.ndarray, dimensions: int) ->
     apart *= APPEARANCE_LENGTH / max(np.linalg.norm(appearance @ apart.T, axis=1).mean(), 1e-6)
     view = fit_reduction(embeddings[:, :VIEW_WIDTH], dimensions - len(apart))
     return np.vstack([np.pad(view, ((0, 0), (0, len(shared)))), np.pad(apart, ((0, 0), (VIEW_WIDTH, 0)))])
+
+
+def fisher_weights(rows: Floats, viewpoints: Floats) -> Floats:
+    """For each dimension of (N, D) rows: greater the more it varies with the viewpoint, and the less with all else."""
+    rest = rows
+    for angles in viewpoints.T:
+        bins = np.unique(azimuth_bin(angles, FISHER_BINS), return_inverse=True)[1]
+        rest = rest - np.stack([rest[bins == number].mean(axis=0) for number in range(bins.max() + 1)])[bins]
+    floor = FISHER_FLOOR * rows.std(axis=0).mean() + 1e-9  # a few renders may not vary at all within a bin
+    return np.sqrt(((rows - rest).std(axis=0) + floor) / (rest.std(axis=0) + floor)).astype(np.float32)

@@ -52,10 +52,8 @@ def cold_start(assets: Path) -> Iterator[Row]:
     photo = _stanford(assets)[0].absolute()
     report = run([sys.executable, "-c", f"{PEAK}; runpy.run_module('predict', run_name='__main__')", photo])
     peak = f"peak memory {int(report.stdout.splitlines()[2].split()[0]) / 1000:.0f} MB"
-    commands = [sys.executable, "-c", "import numpy, cv2, h5py, onnxruntime"], [*COMMAND[:3], photo], [*COMMAND, photo]
-    baseline, plain, with_options = (median_seconds(partial(run, command), 11) for command in commands)
-    yield Row("a cold start", baseline, plain, peak)
-    yield Row("a cold start, with options", baseline, with_options)
+    commands = [sys.executable, "-c", "import numpy, cv2, h5py, onnxruntime"], [*COMMAND, photo]
+    yield Row("a cold start", *(median_seconds(partial(run, command), 11) for command in commands), peak)
 
 
 def large_jpeg(assets: Path) -> Iterator[Row]:

@@ -7,7 +7,7 @@ import numpy as np
 from predict.encoder import Features
 from predict.estimate.head import HeadEstimator
 from predict.estimate.posterior import BINS, WINDOW, Posterior, blurred
-from viewpoint.geometry.angles import Floats, signed_difference, wrapped
+from viewpoint.geometry.angles import Floats, angle_error, signed_difference, wrapped
 
 # A neighbour's weight falls by e for each step of this size below the best similarity.
 FROZEN_TEMPERATURE, TRAINED_TEMPERATURE = 0.02, 0.04
@@ -24,9 +24,12 @@ class BankEstimator:
         rows = np.flatnonzero(similarities > similarities[best] - 8 * temperature)
         azimuths, weights = labels["azimuth"][rows], np.exp((similarities[rows] - similarities[best]) / temperature)
         distribution = blurred(np.bincount(np.rint(azimuths).astype(int) % BINS, weights, BINS), 4).clip(0)
-        turns = signed_difference(azimuths, labels["azimuth"][best])
+        # With a trained encoder, the render at the distribution's peak is flipped less often than the nearest.
+        nearest = rows[angle_error(azimuths, distribution.argmax()).argmin()] if self.head else best
+        centre = labels["azimuth"][nearest]
+        turns = signed_difference(azimuths, centre)
         weights *= np.abs(turns) <= WINDOW
-        azimuth = wrapped(labels["azimuth"][best] + np.average(turns, weights=weights))
+        azimuth = wrapped(centre + np.average(turns, weights=weights))
         elevation = float(np.average(labels["elevation"][rows], weights=weights))
         learnt = self.head and self.head(features, similarities, labels)
         tilt, objectness = (learnt.tilt, learnt.objectness) if learnt else (None, float(similarities[best]))

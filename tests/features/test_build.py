@@ -10,7 +10,7 @@ from PIL import Image
 from features.build import BuildReport, build_model
 from features.encoding import PieceEncoder
 from features.recipe import Recipe
-from features.reduction import fit_reduction
+from features.reduction import fisher_weights, fit_reduction
 from features.shipped import is_chosen
 from predict import Predictor, Status, SvpError
 from predict.estimate.search import to_bank_space
@@ -135,3 +135,12 @@ def test_the_reduction_keeps_the_cosines_of_low_rank_rows():
     rows = to_bank_space(rng.normal(size=(100, 8)) @ rng.normal(size=(8, 500)), None)
     reduced = to_bank_space(rows, fit_reduction(rows, 8))
     np.testing.assert_allclose(reduced @ reduced.T, rows @ rows.T, atol=1e-4)
+
+
+def test_dimensions_that_tell_the_viewpoint_weigh_most():
+    rng = np.random.default_rng(0)
+    viewpoints, noise = rng.uniform((0, 0), (360, 30), (2000, 2)), rng.normal(size=(2000, 3))
+    signals = np.c_[np.cos(np.radians(viewpoints[:, 0])), viewpoints[:, 1] / 10, noise[:, 0]]
+    azimuth, elevation, other = fisher_weights(signals + 0.05 * noise, viewpoints)
+    assert min(azimuth, elevation) > 3 * other
+    assert np.isfinite(fisher_weights(signals[:1], viewpoints[:1])).all()
