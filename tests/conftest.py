@@ -25,6 +25,9 @@ from viewpoint.geometry.boxes import Box
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+# `make test` hands these down, and the tests run `make` as a user would.
+for name in ("MAKEFLAGS", "MAKELEVEL", "ARGS"):
+    os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")

@@ -29,7 +29,9 @@ OPTIONS = ("--azimuth-step", 2, "--elevations", 10, "--size", "64x48", "--orient
 
 
 def start(*arguments, **options):
-    return psutil.Popen([sys.executable, "-m", *map(str, arguments)], stderr=subprocess.PIPE, text=True, **options)
+    """With Ctrl-C working, which a shell turns off for what it runs in the background."""
+    command, heed = [sys.executable, "-m", *map(str, arguments)], lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return psutil.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed, **options)
 
 
 def wait_for(condition):
