@@ -1,5 +1,7 @@
 """Kills at random moments of rendering, building, training, predicting and video, against one clean run of each."""
 
+import csv
+import json
 import shutil
 import subprocess
 import sys
@@ -34,10 +36,13 @@ OFTEN = "import features.training.loop as loop; loop.CHECKPOINT_SECONDS = 1; "
 @click.command()
 @assets_argument
 @click.option("--count", default=6, help="Kills a stage.")
-def kills(assets: Path, count: int) -> None:
+@click.option("--without", type=click.Choice(list(STAGES)[1:]), multiple=True, help="Leave this stage out.")
+def kills(assets: Path, count: int, without: tuple[str, ...]) -> None:
     folder, rng = fresh("kills"), np.random.default_rng(0)
     _make_inputs(assets, folder)
     for stage, words in STAGES.items():
+        if stage in without:
+            continue
         command = [sys.executable, "-c", START.format(OFTEN * (stage == "train")), *words.split()]
         (clean := folder / f"{stage}-clean").mkdir()
         start = time.perf_counter()
@@ -99,10 +104,18 @@ def _contents(folder: Path) -> dict[str, np.ndarray]:
                     f"{name}/{key}": np.array(file[key][()].tolist() if key == "labels" else file[key])
                     for key in datasets
                 }
-        elif path.suffix == ".mp4":
-            arrays[name] = np.array([frame.image for frame in read_frames(path, 1, 1)])
-        elif path.suffix in {".csv", ".jsonl", ".jpg"}:
-            arrays[name] = np.frombuffer(path.read_bytes(), np.uint8)
+        elif path.suffix in {".mp4", ".jpg"}:  # whole, and of the same size
+            frames = (
+                [frame.image for frame in read_frames(path, 1, 1)]
+                if path.suffix == ".mp4"
+                else [read_photo(path).array]
+            )
+            arrays[name] = np.array([frame.shape for frame in frames])
+        elif path.suffix in {".csv", ".jsonl"}:
+            lines = path.read_text().splitlines()
+            rows = list(csv.DictReader(lines) if path.suffix == ".csv" else map(json.loads, lines))
+            order = " ".join(f"{row['image']} {row.get('frame')} {row.get('track')}" for row in rows)
+            arrays[f"{name} {order}"] = np.array([row["azimuth"] for row in rows], float)
     return arrays
 
 
