@@ -1,6 +1,6 @@
 """A transformer block in int8, for export alone: torch cannot run it.
 
-The scales are fixed, so no crop depends on its batch. A CPU fuses the Q/DQ pairs, and CUDA runs them in float.
+The scales are fixed, so a batch's crops never affect them. A CPU fuses the Q/DQ pairs; CUDA runs them in float.
 """
 
 from typing import Any
