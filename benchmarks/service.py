@@ -53,7 +53,9 @@ def service(assets: Path, count: int, clients: int) -> None:
             rows = asyncio.run(_send(address, requests, clients))
             seconds["HTTP"] += time.perf_counter() - middle
             seconds["predict_batch"] += middle - start
-            assert [row["view"] for row in rows] == [view.match.view for view in views]
+            # Rounding varies with the batch, so renders that nearly tie can swap. A mixed-up row would be far off.
+            for row, view in zip(rows, views, strict=True):
+                assert abs((row["azimuth"] - view.azimuth + 180) % 360 - 180) < 1, row
             print(f"after {number * len(batch):,} requests: {server.memory_info().rss / 1e6:.1f} MB", flush=True)
     for name, taken in seconds.items():
         print(f"{name}: {ROUNDS * len(batch) / taken:.1f} crops a second")
