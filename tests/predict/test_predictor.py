@@ -10,13 +10,14 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import onnxruntime
 import pytest
 from PIL import Image
 
 from predict import Lens, Prediction, Predictor, SvpError
 from predict.draw import draw_predictions
 from predict.draw.marks import GREEN
-from predict.model import SHIPPED_MODEL
+from predict.model import SHIPPED_MODEL, Model
 from viewpoint.errors import attempt
 
 
@@ -203,3 +204,14 @@ def test_copying_over_a_model_in_use_does_no_harm(hog_model, photo, tmp_path, mo
     path.write_bytes(b"shorter")
     result = attempt(predictor.predict, photo)
     assert "overwritten while in use" in str(result) if mapped else result.azimuth == 40
+
+
+def test_the_float_form_for_gpus_gives_what_int8_does(photo):
+    """Unfused, the Q/DQ pairs run in float, as they do on CUDA."""
+    model, options = Model(SHIPPED_MODEL), onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    crop = np.asarray(photo.resize((model.description.crop.size,) * 2))
+    whole = model.encoder()([crop], [2.0])[0]["embedding"]
+    unfused = onnxruntime.InferenceSession(model.onnx, options)
+    floating = unfused.run(["embedding"], {"crops": crop[None], "aspects": np.float32([2.0])})[0][0, 0]
+    assert whole @ floating > 0.995 * whole @ whole

@@ -135,7 +135,7 @@ def test_a_killed_command_resumes(command, photo, tmp_path):
         while process.poll() is None and not (output.exists() and output.stat().st_size > 2000):
             time.sleep(0.005)
         process.kill()
-    assert 1 < output.read_text().count("\n") < 300
+    assert 1 < output.read_text().count("\n") < 200
     assert command(*arguments, cwd=tmp_path).returncode == 0
     assert [row["image"] for row in rows_of(output)] == names
 
