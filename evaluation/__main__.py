@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from evaluation.keypoints import evaluate_keypoints, read_keypoint_labels
+from evaluation.metres import metre_figures
 from evaluation.readers import Subset, read_dataset
 from evaluation.scoring import evaluate, evaluate_file
 from evaluation.table import format_figures, format_keypoint_table, format_table, to_json
@@ -76,6 +77,9 @@ def evaluation(
                 {name if len(results) > 1 else labelled.name: result.scores for name, result in results.items()}
             )
         )
+        for name, result in results.items():
+            if figures := metre_figures(result.metres):
+                print(f"{name}: " + "; ".join(f"{figure}: {value:.1f}" for figure, value in figures.items()))
         log.info("--full adds MedErr, Acc π/6, the binned figures, error modes and intervals")
     for name in (name for name, result in results.items() if result.seems_mirrored):
         log.warning("%s would fit far better mirrored: do its azimuths and the labels' run the same way?", name)

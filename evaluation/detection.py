@@ -14,7 +14,7 @@ from predict.estimate.posterior import TOLERANCE
 from viewpoint.formats.kitti import DONT_CARE
 from viewpoint.formats.records import Annotation
 from viewpoint.geometry.angles import Floats, azimuth_bin
-from viewpoint.geometry.boxes import overlaps
+from viewpoint.geometry.boxes import Box, overlaps
 from viewpoint.geometry.frame import Detection
 
 LEAST_OVERLAP = 0.5
@@ -79,7 +79,10 @@ def average_precisions(found: np.ndarray, errors: Errors, labelled: int) -> dict
 
 def _hides(region: Detection, detection: Detection) -> bool:
     """KITTI marks regions that it has not labelled, and a detection mostly inside one does not count."""
-    if region.category != DONT_CARE or not (region.box and detection.box):
-        return False
-    inside = detection.box.shifted(-region.box.x1, -region.box.y1).clipped(region.box.width, region.box.height)
-    return inside.area > LEAST_OVERLAP * detection.box.area
+    return region.category == DONT_CARE and share_inside(detection.box, region.box) > LEAST_OVERLAP
+
+
+def share_inside(box: Box | None, region: Box | None) -> float:
+    if not (box and region and box.area):
+        return 0.0
+    return box.shifted(-region.x1, -region.y1).clipped(region.width, region.height).area / box.area

@@ -52,10 +52,24 @@ SECTIONS = (
         "answer has more confidence than a wrong one: 1 is best, and 0.5 is guessing. It needs answers of both kinds.",
     ),
     Section(
+        "Metres",
+        ("distance", "bird"),
+        "answers",
+        "The distance is from the camera to the centre of the 3D box, and its error a percentage of the label's. "
+        "The bird's-eye overlap is of the two boxes' footprints. An object that was not placed counts as wrong.",
+    ),
+    Section(
         "Detection",
         ("AP", "AVP", "ARP"),
         "labels",
         "AP is the average precision of boxes that overlap a label by half. AVP also needs the azimuth in the right "
         "bin or within 30°, and ARP the whole rotation within 30°.",
+    ),
+    Section(
+        "KITTI's benchmark",
+        ("KITTI",),
+        "labels",
+        "Average precisions over 40 recalls, for the cars of each difficulty, at the overlap named. BEV is seen from "
+        "above. AOS is the 2D AP with each car counting for less as its azimuth is wrong.",
     ),
 )

@@ -13,6 +13,7 @@ from viewpoint.formats.box_files import read_box_files
 from viewpoint.formats.labels import COLUMNS, parse_label
 from viewpoint.formats.records import Annotation, Failure, Source
 from viewpoint.formats.table import Row, read_table, read_text
+from viewpoint.geometry.cuboid import Cuboid
 from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.pose import Viewpoint
 from viewpoint.geometry.vehicles import VEHICLE_CLASSES
@@ -25,13 +26,15 @@ class Guess:
     viewpoint: Viewpoint
     confidence: float | None = None
     cad: str | None = None
+    distance: float | None = None
+    cuboid: Cuboid | None = None
 
 
 def guess_of(outcome: Outcome) -> Guess | None:
     if not (view := view_of(outcome)):
         return None
     angles = Viewpoint(view.azimuth, view.elevation, view.tilt)
-    return Guess(outcome.source, view.detection, angles, view.confidence, view.match.cad)
+    return Guess(outcome.source, view.detection, angles, view.confidence, view.match.cad, view.distance, view.cuboid)
 
 
 def read_guesses(path: Path, dataset: Dataset) -> list[Guess]:
@@ -88,7 +91,9 @@ def _guess(item: Annotation | Failure, row: Row | None = None) -> Guess | Failur
         score, confidence = (row.number("score"), row.number("confidence")) if row else (item.detection.score, None)
     except SvpError as error:
         return Failure(item.source, str(error))
-    return Guess(item.source, replace(item.detection, score=score), item.viewpoint, confidence)
+    return Guess(
+        item.source, replace(item.detection, score=score), item.viewpoint, confidence, None, item.distance, item.cuboid
+    )
 
 
 def _json_rows(path: Path) -> Iterator[Row]:

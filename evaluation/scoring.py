@@ -1,7 +1,7 @@
 """A model's or a file's answers, paired with a dataset's labels."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +11,16 @@ import numpy as np
 from evaluation.detection import FALSE, Ranking, average_precisions, may_be
 from evaluation.guesses import Guess, guess_of, read_guesses
 from evaluation.intervals import Interval, bootstrap
+from evaluation.metres import kitti_figures, metre_errors, metre_figures
 from evaluation.metrics import Errors, Scores, percentage
 from evaluation.readers import Dataset
 from predict.estimate.posterior import TOLERANCE
+from predict.inputs.cameras import Mounting, with_cameras
 from predict.jobs.outcomes import Request, predict_requests, reported, requests_for
 from predict.predictor import Predictor
 from viewpoint.errors import SvpError
 from viewpoint.formats.records import Annotation, Failure, Source
-from viewpoint.geometry.angles import angle_error
+from viewpoint.geometry.angles import Floats, angle_error
 from viewpoint.geometry.vehicles import VEHICLE_CLASSES
 from viewpoint.running.terminal import log
 
@@ -34,6 +36,7 @@ class Evaluation:
     # For detections, from the highest score down: each one's group, and whether it is in `pairs`.
     ranked: list[tuple[str, bool]] = field(default_factory=list)
     labelled: list[str] = field(default_factory=list)  # and the group of every label
+    kitti: dict[str, float] = field(default_factory=dict)  # the object benchmark's figures
 
     def __post_init__(self) -> None:
         if not self.pairs:
@@ -49,13 +52,20 @@ class Evaluation:
         return Scores.of(self.errors)
 
     @cached_property
+    def metres(self) -> Floats:
+        return metre_errors(self.pairs)
+
+    @cached_property
     def figures(self) -> dict[str, float]:
-        return self.scores.figures() | self._precisions(np.arange(len(self.ranked) + len(self.labelled)))
+        precisions = self._precisions(np.arange(len(self.ranked) + len(self.labelled)))
+        return self.scores.figures() | metre_figures(self.metres) | precisions | self.kitti
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
         groups = [_group_of(label) for label, _ in self.pairs]
-        intervals = bootstrap(groups, lambda rows: Scores.of(self.errors[rows]).figures())
+        intervals = bootstrap(
+            groups, lambda rows: Scores.of(self.errors[rows]).figures() | metre_figures(self.metres[rows])
+        )
         return intervals | (
             bootstrap([group for group, _ in self.ranked] + self.labelled, self._precisions) if self.ranked else {}
         )
@@ -84,7 +94,7 @@ def evaluate(predictor: Predictor, dataset: Dataset, detect: bool = False) -> Ev
     """On the labelled boxes, or on what the detector finds."""
     if not detect:
         requests = requests_for([*dataset.labels, *dataset.failures])
-        guesses = list(map(guess_of, reported(predict_requests(predictor, requests), len(requests))))
+        guesses = list(map(guess_of, reported(predict_requests(predictor, _seen(requests, dataset)), len(requests))))
         pairs = [(label, guess) for label, guess in zip(dataset.labels, guesses, strict=False) if guess]
         return Evaluation(pairs, guesses.count(None))
     from predict.detect import Finder
@@ -96,7 +106,7 @@ def evaluate(predictor: Predictor, dataset: Dataset, detect: bool = False) -> Ev
         {"car", "truck", "bus"} if classes & {"", *VEHICLE_CLASSES} else set()
     )
     finder = Finder(predictor, load_detr(None, sorted(classes), LEAST_SCORE))
-    found = list(reported(finder.stream(Request(Source.at(path)) for path in dataset.photos)))
+    found = list(reported(finder.stream(_seen([Request(Source.at(path)) for path in dataset.photos], dataset))))
     unread = {outcome.source.path for outcome in found if isinstance(outcome, Failure)}
     readable = replace(dataset, labels=[label for label in dataset.labels if label.source.path not in unread])
     return score_detections(list(filter(None, map(guess_of, found))), readable, len(unread))
@@ -140,7 +150,16 @@ def score_detections(guesses: Sequence[Guess], dataset: Dataset, failures: int =
         (of_photo.get(guess.source.path, str(guess.source.path)) if n == FALSE else groups[n], n != FALSE)
         for guess, n in claims
     ]
-    return Evaluation(pairs, failures + len(dataset.failures), ranked, groups)
+    kitti = kitti_figures(guesses, [*labels, *dataset.ignored]) if dataset.is_kitti and "car" in classes else {}
+    return Evaluation(pairs, failures + len(dataset.failures), ranked, groups, kitti)
+
+
+def _seen(requests: Iterable[Request | Failure], dataset: Dataset) -> Iterable[Request | Failure]:
+    """With the dataset's cameras, if it has any."""
+    if dataset.camera is None:
+        return requests
+    file, folder = (None, dataset.camera) if dataset.is_kitti else (dataset.camera, None)
+    return with_cameras(requests, file, None, folder, Mounting())
 
 
 def _group_of(label: Annotation) -> str:

@@ -11,6 +11,7 @@ from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.camera import Camera, Lens
 from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.pose import Pose
+from viewpoint.geometry.vehicles import Size
 
 __all__ = [
     "Box",
@@ -23,6 +24,7 @@ __all__ = [
     "Pose",
     "Prediction",
     "Predictor",
+    "Size",
     "Status",
     "SvpError",
 ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from predict.inputs.cameras import with_cameras
+from predict.inputs.cameras import Mounting, with_cameras
 from predict.inputs.sources import find_photos, is_video, read_path_list
 from predict.jobs.job import DetectorSettings, Job, Requests
 from predict.jobs.options import (
@@ -51,9 +51,12 @@ from viewpoint.running.outputs import one_name
 @click.option("--top", type=click.IntRange(1, 1000), default=1, help="List this many neighbours.")
 @click.option("--keypoints", is_flag=True, help="Find keypoints too.")
 @click.option("--distribution", is_flag=True, help="Add all 360 azimuths' probabilities.")
+@click.option("--camera", type=Path, help="A camera.json, or OpenCV's or ROS's calibration. It adds metres.")
 @click.option("--focal", type=float, help="The focal length, in pixels.")
 @click.option("--calib", type=click.Path(exists=True, path_type=Path), help="A KITTI calibration, or a folder of them.")
 @click.option("--pitch", type=float, help="How many degrees the camera looks down.")
+@click.option("--roll", type=float, help="How many degrees the scene leans anticlockwise.")
+@click.option("--height", type=float, help="How many metres the camera is above the road.")
 @model_option
 @category_option
 @refine_option
@@ -78,9 +81,12 @@ def predict(
     top: int,
     keypoints: bool,
     distribution: bool,
+    camera: Path | None,
     focal: float | None,
     calib: Path | None,
     pitch: float | None,
+    roll: float | None,
+    height: float | None,
     model: Path | None,
     category: str | None,
     refine: bool | None,
@@ -91,11 +97,12 @@ def predict(
     form = form or (Format.TABLE if not output else Format.CSV if output.suffix.lower() == ".csv" else Format.JSONL)
     clips = video or any(map(is_video, inputs))
     searching = detect or main or clips
+    cameras, mounting = sum(one is not None for one in (camera, focal, calib)), Mounting(pitch, roll, height)
     mistakes = {
         "give either images and folders, or --boxes FILE": bool(inputs or listed) == bool(boxes),
         "--boxes already says where the objects are; leave out --detect, --main and --video": boxes and searching,
-        "give either --focal or --calib": focal is not None and calib,
-        "--pitch needs --focal or --calib": pitch is not None and focal is None and not calib,
+        "give only one of --camera, --focal and --calib": cameras > 1,
+        "--pitch, --roll and --height need --camera, --focal or --calib": mounting != Mounting() and not cameras,
         "--images is for --boxes": images and not boxes,
         "--classes needs --detect or --boxes": kinds and not (boxes or searching),
         "--detector, --min-score and --fine need --detect": (detector or min_score or fine) and not searching,
@@ -115,15 +122,15 @@ def predict(
         requests = requests_for((box_files := read_boxes(boxes, images, kinds)).objects)
     else:
         requests, box_files = find_photos(chain(inputs, read_path_list(listed) if listed else ()), video, clips), None
-    if headings := focal is not None or calib is not None:
-        requests = with_cameras(requests, focal, calib, pitch or 0)
+    if cameras:
+        requests = with_cameras(requests, camera, focal, calib, mounting)
     predictor = Predictor.load(model, refine, category, device)
     names = predictor.pipeline.keypoint_names() if keypoints or form is Format.COCO else []
     if not (boxes or searching):
         predictor.pipeline.categories.of("")  # so that a model that needs one says so once
     tracked = box_files is not None and any(item.detection.track is not None for item in box_files.objects)
     with_categories = searching or len(predictor.model.description.categories) > 1
-    extras = Extras(top, names, distribution, with_categories, clips or tracked, headings)
+    extras = Extras(top, names, distribution, with_categories, clips or tracked, bool(cameras))
     search = DetectorSettings(detector, kinds, min_score, fine, main, stride, fps)
     job = Job(predictor, extras, detect or main, search, draw)
     settings = output and {

@@ -1,16 +1,20 @@
 """The answer for one crop."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from predict.estimate.keypoints import Keypoint
 from predict.estimate.posterior import Mode, find_modes
 from predict.estimate.search import Match
+from viewpoint.formats.kitti import cuboid_of
 from viewpoint.geometry.angles import Floats, wrapped
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.camera import Camera
+from viewpoint.geometry.cuboid import Cuboid
 from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.pose import FLIP_YZ, Pose
+from viewpoint.geometry.vehicles import Size
 
 
 class Status(StrEnum):
@@ -35,6 +39,9 @@ class Prediction:
     keypoints: dict[str, Keypoint] = field(default_factory=dict, hash=False)  # if they were asked for
     camera: Camera | None = None
     time: float | None = None  # its frame's
+    size: Size | None = None  # a vehicle's, if it has a camera or the encoder tells it
+    distance_spread: float | None = None  # the standard deviation of a vehicle's distance
+    speed_kmh: float | None = None  # in video from a fixed camera
 
     def __repr__(self) -> str:
         angles = f"azimuth {self.azimuth:.1f}, elevation {self.elevation:.1f}"
@@ -58,6 +65,12 @@ class Prediction:
         return self.detection.box
 
     @property
+    def cut_edges(self) -> tuple[bool, ...]:
+        """Those of its box that the object may pass. A box that is the whole picture is a tight crop, and has none."""
+        cut = self.box.cut_edges(*self.image_size)
+        return (False,) * 4 if all(cut) else cut
+
+    @property
     def status(self) -> Status:
         return Status.NO_OBJECT if self.presence < 0.5 else Status.UNCERTAIN if self.confidence < 0.5 else Status.OK
 
@@ -75,6 +88,18 @@ class Prediction:
     def heading(self) -> float | None:
         """The azimuth that it would show if it stood straight ahead: 180 drives directly away. It needs a camera."""
         return wrapped(self.azimuth + self.camera.bearing(self.pose.ray)) if self.camera else None
+
+    @property
+    def distance(self) -> float | None:
+        """From the camera to the origin of the object's frame: for a vehicle, in metres to its centre."""
+        return None if self.pose.t is None else math.hypot(*self.pose.t)
+
+    @property
+    def cuboid(self) -> Cuboid | None:
+        """A vehicle's 3D box as KITTI has it."""
+        if self.camera and self.size and self.pose.t is not None:
+            return cuboid_of(self.pose, self.size, self.heading or 0, self.camera)
+        return None
 
     @property
     def match(self) -> Match:

@@ -35,6 +35,8 @@ def read_dataset(
     else:
         file = path / "labels.csv" if path.is_dir() else path
         dataset = Dataset.of(file.resolve().parent.name, read_labels(file))
+        if any(label.distance for label in dataset.labels) and (camera := file.with_name("camera.json")).exists():
+            dataset = replace(dataset, camera=camera)
     return _filtered(dataset, path, subset or Subset.ALL, wanted)
 
 

@@ -25,6 +25,8 @@ class Dataset:
     ignored: list[Annotation] = field(default_factory=list)  # a detection of one of these is neither right nor wrong
     photos: list[Path] = field(default_factory=list)  # all of them, with an object or without
     failures: list[Failure] = field(default_factory=list)  # rows that cannot be read
+    camera: Path | None = None  # a camera's file, or a folder of KITTI's calibrations
+    is_kitti: bool = False
 
     @classmethod
     def of(cls, name: str, rows: Sequence[Annotation | Failure]) -> "Dataset":

@@ -1,5 +1,6 @@
 """KITTI's object and tracking benchmarks."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from evaluation.readers.dataset import Dataset
@@ -17,6 +18,7 @@ def find_labels(path: Path) -> Path | None:
 
 
 def read(labels: Path) -> Dataset:
-    return Dataset.of(
-        "KITTI tracking" if "label_02" in labels.resolve().parts else "KITTI", read_box_files(labels).objects
-    )
+    folder = next(path for path in (labels.resolve(), labels.resolve().parent, labels) if path.name in FOLDERS)
+    name, calibrations = "KITTI tracking" if folder.name == "label_02" else "KITTI", folder.with_name("calib")
+    dataset = Dataset.of(name, read_box_files(labels).objects)
+    return replace(dataset, camera=calibrations if calibrations.is_dir() else None, is_kitti=True)

@@ -61,4 +61,5 @@ def _is_worse(rows: list[Outcome], text: str, earlier: str) -> bool:
 def _line(outcome: Outcome) -> str:
     if not (view := view_of(outcome)) or view.status is Status.NO_OBJECT:
         return ""
-    return format_object(view.detection, outcome.source.frame, view.azimuth, view.heading, view.confidence) + "\n"
+    frame = outcome.source.frame
+    return format_object(view.detection, frame, view.azimuth, view.heading, view.cuboid, view.confidence) + "\n"

@@ -18,6 +18,7 @@ Record = dict[str, Any]
 ANSWER_FIELDS = ("azimuth", "elevation", "tilt", "confidence", "status", "elevation_at_edge")
 FIELDS = ("image", *Box._fields, *ANSWER_FIELDS, "similarity", "cad", "view", "error")
 DETECTION_FIELDS, HEADING_FIELDS = ("category", "score"), ("heading", "alpha", "rotation_y")
+METRE_FIELDS = ("pose", "size", "distance", "distance_spread")
 VIDEO_FIELDS = ("clip", "frame", "time", "track", "frame_azimuth")
 
 
@@ -35,7 +36,8 @@ class Extras:
     @property
     def fields(self) -> tuple[str, ...]:
         """Those that every row has."""
-        return FIELDS + DETECTION_FIELDS * self.detections + VIDEO_FIELDS * self.video + HEADING_FIELDS * self.headings
+        with_camera = HEADING_FIELDS + METRE_FIELDS + ("speed_kmh",) * self.video
+        return FIELDS + DETECTION_FIELDS * self.detections + VIDEO_FIELDS * self.video + with_camera * self.headings
 
 
 def to_record(outcome: Outcome, extras: Extras) -> Record:
@@ -65,6 +67,10 @@ def to_record(outcome: Outcome, extras: Extras) -> Record:
     if (heading := view.heading) is not None:
         alpha, rotation_y = (round(azimuth_to_alpha(angle), 4) for angle in (view.azimuth, heading))
         record |= {"heading": round(heading, 2) % 360, "alpha": alpha, "rotation_y": rotation_y}
+    if view.pose.t is not None:
+        record |= _metres(view)
+    if view.speed_kmh is not None:
+        record["speed_kmh"] = round(view.speed_kmh, 1)
     if extras.top > 1:
         record["neighbours"] = [_describe(match) for match in view.neighbours]
     if extras.distribution:
@@ -75,6 +81,16 @@ def to_record(outcome: Outcome, extras: Extras) -> Record:
             for name, (x, y, visible, score) in view.keypoints.items()
         }
     return record
+
+
+def _metres(view: Prediction) -> Record:
+    assert view.pose.t is not None
+    return {
+        "pose": {"R": view.pose.R.round(6).tolist(), "t": view.pose.t.round(6).tolist()},
+        "size": view.size and [round(side, 3) for side in view.size],
+        "distance": view.distance and round(view.distance, 4),
+        "distance_spread": view.distance_spread and round(view.distance_spread, 3),
+    }
 
 
 def _angles(view: Prediction | Match) -> Record:

@@ -12,10 +12,13 @@ from predict.jobs.outcomes import Outcome
 from predict.output.records import FIELDS, Extras, Record, to_record
 from predict.prediction import Status
 from viewpoint.formats.table import as_text
+from viewpoint.geometry.vehicles import Size
 from viewpoint.running.terminal import printable
 
 MATCH_FIELDS = ("azimuth", "elevation", "similarity", "cad", "view")
 ROTATION_FIELDS = tuple(f"r{row}{column}" for row in "123" for column in "123")
+# The columns of a CSV file into which these fields are spread. A pose's R is in ROTATION_FIELDS.
+SPREAD_FIELDS = {"pose": ("tx", "ty", "tz"), "size": Size._fields}
 
 
 class Format(StrEnum):
@@ -73,6 +76,8 @@ def _table_lines(record: Record) -> str:
         if record["x1"] is not None
         else "{category}",
         "heading": "heading {heading:.0f}",
+        "distance": "{distance:.1f} m away" if record.get("size") else "distance {distance:.4g}",
+        "speed_kmh": "{speed_kmh:.0f} km/h",
         "cad": "like {cad} #{view}",
     }
     notes = [phrase.format_map(record) for name, phrase in phrases.items() if record.get(name) is not None]
@@ -101,7 +106,7 @@ def csv_fields(extras: Extras) -> list[str]:
         *(f"{name}_{rank}" for rank in ranks for name in MATCH_FIELDS),
         *(f"{name}_{part}" for name in extras.keypoints for part in Keypoint._fields),
         *(f"p{degree}" for degree in range(360 if extras.distribution else 0)),
-        *extras.fields[len(FIELDS) :],
+        *(column for name in extras.fields[len(FIELDS) :] for column in SPREAD_FIELDS.get(name, [name])),
     ]
 
 
@@ -110,6 +115,8 @@ def _csv_cells(record: Record) -> Record:
     for mode in record.get("modes", ())[1:2]:
         cells |= {f"other_{name}": value for name, value in mode.items()}
     cells |= zip(ROTATION_FIELDS, (value for row in record.get("rotation", ()) for value in row), strict=False)
+    cells |= zip(SPREAD_FIELDS["pose"], (record.get("pose") or {}).get("t", ()), strict=False)
+    cells |= zip(SPREAD_FIELDS["size"], record.get("size") or (), strict=False)
     for rank, view in enumerate(record.get("neighbours", ()), 1):
         cells |= {f"{name}_{rank}": value for name, value in view.items()}
     for name, point in record.get("keypoints", {}).items():

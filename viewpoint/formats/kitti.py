@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from viewpoint.errors import SvpError
@@ -10,8 +11,10 @@ from viewpoint.formats.table import Lines, read_words
 from viewpoint.geometry.angles import signed_difference
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.camera import Camera
+from viewpoint.geometry.cuboid import Cuboid
 from viewpoint.geometry.frame import Detection
-from viewpoint.geometry.pose import Viewpoint
+from viewpoint.geometry.pose import Pose, Viewpoint
+from viewpoint.geometry.vehicles import Size
 
 # The picture folder that goes with each label folder.
 FOLDERS = {"label_2": "image_2", "label_02": "image_02"}
@@ -48,6 +51,7 @@ def parse_objects(lines: Lines, stem: str, picture: Callable[[str], Path]) -> It
         except ValueError:
             yield Failure(Source.at(path, place), "not a KITTI label: a type and 14 numbers, after any frame and track")
         else:
+            cuboid = Cuboid.parse(numbers[4:11])
             yield Annotation(
                 Source(str(path), path, place, frame),
                 Detection(Box(*numbers[:4]), kind.lower(), numbers[11] if len(numbers) > 11 else None, track),
@@ -55,28 +59,40 @@ def parse_objects(lines: Lines, stem: str, picture: Callable[[str], Path]) -> It
                 f"{occluded:g}",
                 truncated > 0,
                 f"{stem}/{track}" if tracking else stem,
+                distance=cuboid.distance if cuboid else None,
+                cuboid=cuboid,
+                truncation=truncated,
             )
 
 
-def format_object(found: Detection, frame: int | None, azimuth: float, heading: float | None, confidence: float) -> str:
-    """What a crop cannot tell (truncation, occlusion, size and place) has KITTI's marks for unknown."""
+def cuboid_of(pose: Pose, size: Size, heading: float, camera: Camera) -> Cuboid:
+    """KITTI's boxes stand level, so with a pitch or a roll this is in the frame of the camera turned level."""
+    assert pose.t is not None
+    x, y, z = ((pose.t - camera.origin) @ camera.from_level).tolist()
+    return Cuboid(size.height, size.width, size.length, x, y + size.height / 2, z, azimuth_to_alpha(heading))
+
+
+def format_object(
+    found: Detection, frame: int | None, azimuth: float, heading: float | None, cuboid: Cuboid | None, confidence: float
+) -> str:
+    """Truncation, occlusion, and whatever needs a camera that is not there, have KITTI's marks for unknown."""
     kind = "_".join((found.category or "car").capitalize().split())
     turn = UNKNOWN_ANGLE if heading is None else azimuth_to_alpha(heading)
-    edges, score = (
-        " ".join(f"{edge:.2f}" for edge in found.box or ()),
-        confidence if found.score is None else found.score,
-    )
-    line = f"{kind} -1 -1 {azimuth_to_alpha(azimuth):.4f} {edges} -1 -1 -1 -1000 -1000 -1000 {turn:.4f} {score:.4f}"
+    edges = " ".join(f"{edge:.2f}" for edge in found.box or ())
+    metres = " ".join(f"{value:.3f}" for value in cuboid[:6]) if cuboid else "-1 -1 -1 -1000 -1000 -1000"
+    score = confidence if found.score is None else found.score
+    line = f"{kind} -1 -1 {azimuth_to_alpha(azimuth):.4f} {edges} {metres} {turn:.4f} {score:.4f}"
     return line if frame is None else f"{frame} {found.track} {line}"
 
 
-def read_calibration(path: Path, pitch: float = 0.0) -> Camera:
-    """The left colour camera's: P2, or P_rect_02 in the raw recordings."""
+def read_calibration(path: Path) -> Camera:
+    """The left colour camera's: P2, or P_rect_02 in the raw recordings. It is level."""
     for place, (name, *words) in read_words(path):
         if name.upper().rstrip(":") in {"P2", "P_RECT_02"}:
             try:
-                fx, _, cx, _, _, fy, cy, _, _, _, _, _ = (float(word.replace(",", ".")) for word in words)
+                fx, _, cx, x, _, fy, cy, y, _, _, _, z = (float(word.replace(",", ".")) for word in words)
             except ValueError:
                 raise SvpError(f"{place}: {name} needs twelve numbers") from None
-            return Camera(fx, fy, cx, cy, pitch=pitch)
+            camera = Camera(fx, fy, cx, cy, pitch=0.0)
+            return replace(camera, origin=((x - cx * z) / fx, (y - cy * z) / fy, z))
     raise SvpError(f"{path}: not a KITTI calibration: it has no line for P2")

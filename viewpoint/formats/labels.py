@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from viewpoint.errors import SvpError
+from viewpoint.errors import SvpError, attempt
 from viewpoint.formats.records import Annotation, Failure, Source
 from viewpoint.formats.table import Row, read_table
 from viewpoint.geometry.boxes import Box
@@ -40,7 +40,14 @@ def parse_label(row: Row, folder: Path, with_viewpoint: bool = True) -> Annotati
         return Failure(source, str(error), Detection(box, category.lower()))
     detection = Detection(box, category.lower())
     return Annotation(
-        source, detection, viewpoint, occlusion_level(row), not _is_no(truncated), group, is_confirmed(row)
+        source,
+        detection,
+        viewpoint,
+        occlusion_level(row),
+        not _is_no(truncated),
+        group,
+        is_confirmed(row),
+        _distance(row),
     )
 
 
@@ -65,6 +72,12 @@ def _viewpoint(row: Row) -> Viewpoint:
     if (azimuth := row.number("azimuth")) is None:
         raise SvpError("there is no azimuth")
     return Viewpoint(azimuth % 360, row.number("elevation"), row.number("tilt"))
+
+
+def _distance(row: Row) -> float | None:
+    """A column of that name may hold anything, such as `far`."""
+    distance = attempt(row.number, "distance")
+    return distance if isinstance(distance, float) and distance > 0 else None
 
 
 def _is_no(cell: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from viewpoint.geometry.cuboid import Cuboid
 from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.pose import Viewpoint
 
@@ -33,6 +34,9 @@ class Annotation:
     truncated: bool = False
     group: str = ""  # shared by objects that are not independent, such as one car in many frames
     confirmed: bool | None = None  # False marks a model's guess that nobody has checked
+    distance: float | None = None  # metres to its centre
+    cuboid: Cuboid | None = None
+    truncation: float = 0.0  # the share that lies outside the picture, where that is known
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from viewpoint.errors import SvpError
 
 SMALLEST_SIDE = 2
 SMALLEST_SHARE_INSIDE = 0.1
+# How near to the border detectors end the box of an object that passes it.
+BORDER_PIXELS, BORDER_SHARE = 1.5, 0.003
 
 
 class Box(NamedTuple):
@@ -53,6 +55,11 @@ class Box(NamedTuple):
         """The part inside a picture, which has no area if the box lies outside."""
         limits = (width, height, width, height)
         return Box(*(min(max(edge, 0), limit) for edge, limit in zip(self, limits, strict=True)))
+
+    def cut_edges(self, width: float, height: float) -> tuple[bool, ...]:
+        """Which edges lie on a picture's border, so that the object may go on beyond them."""
+        reach = max(BORDER_PIXELS, BORDER_SHARE * max(width, height))
+        return tuple(abs(edge - border) <= reach for edge, border in zip(self, (0, 0, width, height), strict=True))
 
     def check_fits(self, width: int, height: int) -> None:
         """Raise SvpError unless the box can hold an object of a picture of this size."""

@@ -1,0 +1,1 @@
+"""The localise stage: from a rotation and a camera to a pose."""

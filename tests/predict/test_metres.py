@@ -1,0 +1,68 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from predict import Camera, Size
+from predict.localise.vehicles import place_vehicles
+from predict.model import SHIPPED_MODEL, Model
+from tests.traffic import CAR, perfect_view, true_pose
+from viewpoint.formats.kitti import cuboid_of
+from viewpoint.geometry.angles import rotation_angle
+
+MODEL, POLE = Model(SHIPPED_MODEL), Camera(1000, 1000, 640, 360, pitch=20, roll=0, height=8)
+
+
+def placed(view):
+    return place_vehicles(MODEL, [view])[0]
+
+
+@given(st.floats(0, 60), st.floats(-20, 20), st.floats(0.85, 1.15), st.floats(-0.2, 0.1), st.floats(0, 360), st.data())
+def test_a_car_is_found_where_it_stands_through_any_lens(pitch, roll, squeeze, barrel, heading, data):
+    camera = Camera(1000, 1000 * squeeze, 600, 380, (barrel, 0.02, 0, 0), pitch, roll, 1.5 + pitch / 4)
+    x, y, z = camera.rays([(data.draw(st.floats(200, 1080)), data.draw(st.floats(200, 560)))])[0] @ camera.from_level
+    assume(y > 0.02)
+    reach = (camera.height - CAR.height / 2) / y
+    truth = true_pose(camera, x * reach, z * reach, heading)
+    assume(reach > 9 and not any((view := perfect_view(MODEL, camera, truth)).cut_edges))
+    for height in (camera.height, None):
+        found = placed(replace(view, camera=replace(camera, height=height)))
+        assert np.linalg.norm(found.pose.t - truth.t) < 0.025 * np.linalg.norm(truth.t)
+        assert rotation_angle(found.pose.R, truth.R) < 1.5
+
+
+def test_the_road_tells_a_large_car_from_a_near_one():
+    size = Size(*np.multiply(CAR, 1.12))
+    view = perfect_view(MODEL, POLE, truth := true_pose(POLE, 2, 20, 150, size), size)
+    found, guessed = (placed(replace(view, camera=camera)) for camera in (POLE, replace(POLE, height=None)))
+    errors = [abs(one.distance / np.linalg.norm(truth.t) - 1) for one in (found, guessed)]
+    assert errors[0] < 0.05 < 0.1 < errors[1]
+    assert found.size.length > guessed.size.length
+    assert found.distance_spread < guessed.distance_spread
+
+
+@pytest.mark.parametrize("spot", [(-12.5, 18), (1, 9.2), (12.5, 18)])
+def test_a_car_that_the_frame_cuts_is_placed_whole(spot):
+    view = perfect_view(MODEL, POLE, truth := true_pose(POLE, *spot, 130))
+    assert any(view.cut_edges)
+    assert np.linalg.norm((found := placed(view)).pose.t - truth.t) < 0.5
+    assert rotation_angle(found.pose.R, truth.R) < 3
+
+
+def test_the_class_and_the_encoder_s_size_set_the_scale():
+    camera = replace(POLE, height=None)
+    view = perfect_view(MODEL, POLE, true_pose(POLE, 0, 30, 130), keypoints={})
+    view = replace(view, camera=camera)
+    as_car = placed(view).distance
+    assert placed(replace(view, category="Buses")).distance > 1.5 * as_car
+    assert 1.02 * as_car < placed(replace(view, size=Size(*np.multiply(CAR, 1.2)))).distance < 1.2 * as_car
+    for other in (replace(view, detection=replace(view.detection, category="tram")), replace(view, presence=0.1)):
+        assert placed(other).distance is None
+
+
+def test_kitti_s_box_is_level_and_about_its_reference_camera():
+    camera = replace(POLE, roll=5, origin=(0.06, 0, 0))
+    cuboid = cuboid_of(true_pose(camera, 3, 20, 180), CAR, 180, camera)
+    assert cuboid == pytest.approx((CAR.height, CAR.width, CAR.length, 2.94, 8, 20, -np.pi / 2), abs=0.01)
