@@ -6,6 +6,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from render.cars.design import Design
+from render.cars.heavy import load_panels
 from render.cars.panel import Panel, lathe, pebble
 from render.cars.shell import Shell
 from viewpoint.geometry.angles import Floats
@@ -42,7 +43,7 @@ def body_shell(design: Design) -> Shell:
         [nose, (nose + cowl) / 2, cowl, size.y(0.85), tail],
         [size.nose_height, bonnet, size.belt_height, size.tail_height, size.tail_height - design.between(0.04, 0)],
     )
-    sill = PchipInterpolator([nose, *design.axles, tail], size.clearance + np.array([0.03, 0, 0.01, 0.11]))
+    sill = PchipInterpolator([nose, *design.axles[:2], tail], size.clearance + np.array([0.03, 0, 0.01, 0.11]))
     v, side, front, rear = SECTION.T
     rings = np.column_stack([v, size.width / 2 - side, nose + front * design.between(1.2, 0.55), tail - rear])
     return Shell(
@@ -67,7 +68,7 @@ def body_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterat
     first, last = design.axles[0] + reach, design.axles[1] - reach
     yield body.band(cladding, (body.u_at(first - 0.06, 0.1), body.u_at(last + 0.06, 0.1)), (0, 0.13))
     if design.style == "lorry":
-        yield from _cargo_box(design, rng)
+        yield from load_panels(design, rng)
     if design.style in {"bus", "lorry"}:
         return
     yield from _doors(design, body, first + 0.06, last, rng)
@@ -77,16 +78,6 @@ def body_panels(design: Design, body: Shell, rng: np.random.Generator) -> Iterat
         yield body.on_top(
             "void", (size.width * 0.36, size.width * 0.36 + 0.01), (size.y(0.09), size.y(size.windscreen_base + 0.05))
         )
-
-
-def _cargo_box(design: Design, rng: np.random.Generator) -> Iterator[Panel]:
-    size = design.size
-    front, rear, top = size.y(size.cabin_rear) + 0.12, size.y(1), size.height * rng.uniform(1.05, 1.35)
-    floor = size.tail_height - 0.1
-    middle, half_height, half_width = (top + floor) / 2, (top - floor) / 2, size.width / 2 + 0.04
-    yield pebble("cargo", (0, (front + rear) / 2, middle), (half_width, (rear - front) / 2, half_height), 0.04)
-    for x in (0, half_width * 0.3, half_width * 0.92):  # the doors' edges and bars
-        yield pebble("plastic", (x, rear, middle), (0.02, 0.02, half_height * 0.94), 0.2)
 
 
 def _with_arches(design: Design, panel: Panel) -> Panel:

@@ -6,6 +6,7 @@ import numpy as np
 
 from render.cars.body import b_pillar
 from render.cars.design import Design
+from render.cars.heavy import bus_panels
 from render.cars.panel import Keypoint, Panel, Part, pebble
 from render.cars.shell import Shell, inset
 from viewpoint.geometry.angles import Floats
@@ -15,9 +16,13 @@ def cabin_panels(design: Design, body: Shell, rng: np.random.Generator) -> Itera
     cabin = _cabin_shell(design, body)
     # The windows' lower and upper edges, as shares of the cabin's height.
     sill, header = 0.15, {"van": 0.7, "bus": 0.76, "lorry": 0.76}.get(design.style, 0.87)
+    header = min(header, 0.75 / (design.size.height - design.size.belt_height)) if design.style == "van" else header
     yield cabin.panel
     yield from _screens(design, cabin, header)
-    yield from _side_windows(design, cabin, sill, header, rng)
+    for low, high in [(0.06, 0.36), (0.6, 0.86)] if design.has_upper_deck else [(sill, header)]:
+        yield from _side_windows(design, cabin, low, high, rng)
+    if design.style == "bus":
+        yield from bus_panels(design, body, cabin, header, rng)
     yield from _mirror(design, cabin.at((cabin.front_corner + 0.1, sill))[0], rng)
     yield from _roof_fittings(design, cabin, rng)
 
@@ -26,7 +31,9 @@ def _screens(design: Design, cabin: Shell, header: float) -> Iterator[Part]:
     rear = cabin.girth
     a_pillar, c_pillar = cabin.front_corner * 0.80, rear - (rear - cabin.rear_corner) * 0.72
     yield cabin.band("plastic", (0, a_pillar), (0.08, 0.2), 1)
-    yield cabin.band("glass", (0, a_pillar), (0.17, header + 0.04), 2)
+    yield cabin.band("glass", (0, a_pillar), (0.17 if design.has_bonnet else 0.03, header + 0.04), 2)
+    if design.has_upper_deck:
+        yield cabin.band("paint", (0, cabin.front_corner), (0.4, 0.62), 2.5)
     yield cabin.patch("void", [(0.05, 0.19), (0.55, 0.24), (0.55, 0.255), (0.05, 0.205)], 4)  # wiper
     yield Keypoint("upper_left_windshield", cabin.at((a_pillar, header + 0.04))[0])
     if design.style == "lorry":
@@ -58,9 +65,7 @@ def _roof_fittings(design: Design, cabin: Shell, rng: np.random.Generator) -> It
         rise = np.array([[-0.02], [0.04], [0.04], [-0.02]]) * np.sin(np.linspace(0, np.pi, 10)) ** 0.3
         rail = np.dstack(np.broadcast_arrays(x, y, cabin.top(x, y) + rise))
         yield Panel.smooth(rng.choice(["chrome", "plastic"]), rail[::-1])
-    elif design.style == "bus":  # the air conditioning
-        yield pebble("cargo", (0, size.y(rng.uniform(0.25, 0.8)), size.height), (0.8, rng.uniform(0.8, 1.5), 0.2), 0.3)
-    elif design.style != "lorry" and rng.random() < 0.4:
+    elif design.style not in {"bus", "lorry"} and rng.random() < 0.4:
         yield cabin.on_top("glass", (0, 0.36), (size.y(size.roof_front) + 0.3, size.y(size.roof_front) + 0.72))
 
 

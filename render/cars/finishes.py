@@ -9,6 +9,10 @@ def _grey(level: float) -> Triple:
     return level, level, level
 
 
+def _shade(colour: Triple, share: float) -> Triple:
+    return colour[0] * share, colour[1] * share, colour[2] * share
+
+
 def sample_finishes(rng: np.random.Generator) -> dict[str, Paint]:
     return {
         "paint": sample_paint(rng),
@@ -23,4 +27,12 @@ def sample_finishes(rng: np.random.Generator) -> dict[str, Paint]:
         "red lens": Paint((0.42, 0.008, 0.008), 0.08),
         "plate": Paint(_grey(0.85), 0.5),
         "cargo": Paint(_grey(rng.uniform(0.4, 0.85)), 0.4),
+        "livery": sample_paint(rng),
+        "amber": Paint((0.9, 0.5, 0.05), 0.5),
+        "helmet": sample_paint(rng),
+        "skin": Paint(_shade((0.62, 0.38, 0.28), rng.uniform(0.25, 1)), 0.6),
+        "hair": Paint(_shade((0.3, 0.19, 0.09), rng.uniform(0.2, 1) ** 2), 0.7),
+        "jacket": Paint(sample_paint(rng).colour, 0.9),
+        "trousers": Paint(_shade(sample_paint(rng).colour, 0.3), 0.9),
+        "luggage": Paint(_shade(sample_paint(rng).colour, 0.3), 0.7),
     }

@@ -1,5 +1,7 @@
 """Write a fleet of generated vehicles as .blend files."""
 
+from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 from render.cars.design import STYLES
@@ -11,14 +13,13 @@ from viewpoint.running.workers import Workers
 CARS_A_WORKER = 25
 
 
-def generate_fleet(folder: Path | str, count: int = 14, seed: int = 0) -> list[Path]:
+def generate_fleet(folder: Path | str, count: int = 14, seed: int = 0, styles: Sequence[str] = ()) -> list[Path]:
     """The styles take turns, and a car depends on only the seed and its number. Existing files are kept."""
     require_blender()
     Path(folder).mkdir(parents=True, exist_ok=True)
-    styles = [list(STYLES)[number % len(STYLES)] for number in range(count)]
     orders = [
         (Path(folder, f"{style}-{seed}-{number:03}.blend"), style, (seed, number))
-        for number, style in enumerate(styles)
+        for number, style in zip(range(count), cycle(styles or STYLES))
     ]
     missing = [order for order in orders if not order[0].exists()]
     batches = [missing[start : start + CARS_A_WORKER] for start in range(0, len(missing), CARS_A_WORKER)]

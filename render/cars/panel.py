@@ -1,6 +1,6 @@
 """Panels: the grids of points that a vehicle is made of, and a few basic shapes.
 
-Only the +X half of a vehicle is built. Mirroring gives the rest.
+Only the +X half of a four-wheeled vehicle is built. Mirroring gives the rest.
 """
 
 from dataclasses import dataclass, replace
@@ -52,6 +52,18 @@ def lathe(finish: str, centre: ArrayLike, profile: ArrayLike, turn: Floats | Non
     x, radius = np.asarray(profile, float).T[..., None]
     points = np.dstack(np.broadcast_arrays(x, radius * np.sin(angles), radius * np.cos(angles)))
     return Panel.smooth(finish, points + centre)
+
+
+def tube(finish: str, path: ArrayLike, radii: ArrayLike, flattening: float = 1) -> Panel:
+    """Along (N, 3) points, with a radius for all or for each, and closed. `flattening` widens it along X."""
+    centres = np.asarray(path, float)
+    tangents = unit(np.gradient(centres, axis=0))
+    across = unit(np.cross(tangents, np.cross((1, 1e-3, 0), tangents)))
+    turn = np.linspace(0, 2 * np.pi, 9)[:, None]
+    outwards = np.cos(turn) * across[:, None] + np.sin(turn) * np.cross(tangents, across)[:, None]
+    rings = centres[:, None] + outwards * np.reshape(radii, (-1, 1, 1)) * (flattening, 1, 1)
+    ends = [np.broadcast_to(point, (1, 9, 3)) for point in (centres[0], centres[-1], -tangents[0], tangents[-1])]
+    return Panel(finish, np.vstack([ends[0], rings, ends[1]]), np.vstack([ends[2], outwards, ends[3]]))
 
 
 def pebble(finish: str, centre: ArrayLike, radii: ArrayLike, roundness: float = 0.6) -> Panel:

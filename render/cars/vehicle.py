@@ -10,6 +10,7 @@ from render.cars.design import Design
 from render.cars.ends import front_panels, rear_panels
 from render.cars.finishes import sample_finishes
 from render.cars.panel import Keypoint, Panel
+from render.cars.two_wheelers import TWO_WHEELERS, two_wheeler_panels
 from render.cars.wheels import wheel_panels
 from render.paintwork import Paint
 from viewpoint.geometry.angles import Floats
@@ -18,7 +19,7 @@ from viewpoint.geometry.keypoints import mirrored_name
 
 @dataclass(frozen=True)
 class Vehicle:
-    design: Design
+    design: Design | None  # a two-wheeler has none
     panels: list[Panel]
     finishes: dict[str, Paint]
     keypoints: dict[str, Floats]
@@ -26,6 +27,8 @@ class Vehicle:
     @classmethod
     def generate(cls, style: str, seed: tuple[int, ...]) -> "Vehicle":
         rng = np.random.default_rng(seed)
+        if style in TWO_WHEELERS:
+            return cls(None, two_wheeler_panels(style, rng), sample_finishes(rng), {})
         design = Design.sample(style, rng)
         body = body_shell(design)
         builders = (body_panels, cabin_panels, front_panels, rear_panels)

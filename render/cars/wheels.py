@@ -1,6 +1,7 @@
 """Tyres on spoked rims."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import numpy as np
 
@@ -15,9 +16,10 @@ def wheel_panels(design: Design, rng: np.random.Generator) -> Iterator[Part]:
     spoke_width = rim * rng.uniform(0.45, 0.8) / spokes
     tyre = [(-0.23, 0), (-0.23, radius - 0.03), (-0.2, radius), (-0.04, radius), (-0.012, radius - 0.02)]
     tyre += [(0.004, (radius + rim) / 2), (-0.008, rim)]
-    for end, axle in zip(("front", "back"), design.axles, strict=True):
+    for axle, end in zip_longest(design.axles, ("front", "back")):
         centre = np.array([design.size.width / 2 - 0.012, axle, radius])
-        yield Keypoint(f"left_{end}_wheel", centre)
+        if end:
+            yield Keypoint(f"left_{end}_wheel", centre)
         yield lathe("rubber", centre, tyre)
         yield lathe("alloy", centre, [(-0.008, rim), (0.002, rim - 0.008), (-0.012, rim - 0.024)])
         yield lathe("void", centre, [(-0.012, rim - 0.024), (-0.07, rim - 0.03), (-0.07, 0)])
