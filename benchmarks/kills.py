@@ -30,7 +30,7 @@ STAGES = {
 }
 # A checkpoint every second, so that a short run has some to resume from.
 START = "import runpy, sys; {}runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
-OFTEN = "import features.training.loop as loop; loop.CHECKPOINT_SECONDS = 1; "
+OFTEN = "import features.training.optimisation as loop; loop.CHECKPOINT_SECONDS = 1; "
 
 
 @click.command()

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
@@ -40,10 +39,6 @@ class Stream(Dataset):
 
     def first(self, count: int) -> list[Sample]:
         return [self[index][0] for index in range(count)]
-
-
-def start_worker(number: int) -> None:
-    cv2.setNumThreads(0)
 
 
 def background_photos(folder: Path | None) -> list[Path]:

@@ -60,7 +60,7 @@ def trained(random_shards, photo, tmp_path_factory):
         step(self, *batch)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("features.training.loop.CHECKPOINT_SECONDS", 0)
+        patch.setattr("features.training.optimisation.CHECKPOINT_SECONDS", 0)
         patch.setattr(Trainer, "step", stopping)
         with pytest.raises(KeyboardInterrupt):
             train_model(*arguments)
