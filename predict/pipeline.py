@@ -14,6 +14,7 @@ from predict.estimate.head import HeadEstimator
 from predict.estimate.keypoints import Keypoint, locate, response_maps, viewpoint_prior
 from predict.estimate.posterior import Posterior
 from predict.estimate.search import Match, best_rows, products, to_bank_space
+from predict.localise.vehicles import place_vehicles
 from predict.model import Model
 from predict.prediction import Prediction
 from viewpoint.errors import SvpError
@@ -60,9 +61,11 @@ class Pipeline:
         for category in dict.fromkeys(categories):
             rows = [row for row, other in enumerate(categories) if other is category]
             for row, estimate in zip(rows, self.estimate([features[row] for row in rows], category), strict=True):
-                found = self._keypoints(rois[row], features[row], estimate.posterior, category) if keypoints else {}
+                wanted = keypoints or rois[row].camera  # they are evidence for a vehicle's metres
+                found = self._keypoints(rois[row], features[row], estimate.posterior, category) if wanted else {}
                 predictions[row] = self._localise(rois[row], estimate, category, top, found)
-        return [predictions[row] for row in range(len(rois))]
+        views = place_vehicles(self.model, [predictions[row] for row in range(len(rois))])
+        return [replace(view, keypoints={}) if view.keypoints and not keypoints else view for view in views]
 
     def estimate(
         self, features: Sequence[Features], category: Category, left_out: Sequence[int] | None = None

@@ -65,7 +65,8 @@ class Finder:
 
 def read_whole(image: ImageLike, camera: Camera | None) -> Frame:
     frame = read_photo(image, lambda width, height: math.sqrt(width * height / FEWEST_DECODED))
-    return replace(frame, camera=camera or frame.camera)
+    camera = camera or frame.camera
+    return replace(frame, camera=camera and camera.for_picture(*frame.size))
 
 
 def _prominence(detection: Detection, frame: Frame) -> float:

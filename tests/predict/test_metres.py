@@ -1,3 +1,6 @@
+import csv
+import io
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +11,7 @@ from hypothesis import strategies as st
 from predict import Camera, Size
 from predict.localise.vehicles import place_vehicles
 from predict.model import SHIPPED_MODEL, Model
+from tests.layouts import write
 from tests.traffic import CAR, perfect_view, true_pose
 from viewpoint.formats.kitti import cuboid_of
 from viewpoint.geometry.angles import rotation_angle
@@ -66,3 +70,26 @@ def test_kitti_s_box_is_level_and_about_its_reference_camera():
     camera = replace(POLE, roll=5, origin=(0.06, 0, 0))
     cuboid = cuboid_of(true_pose(camera, 3, 20, 180), CAR, 180, camera)
     assert cuboid == pytest.approx((CAR.height, CAR.width, CAR.length, 2.94, 8, 20, -np.pi / 2), abs=0.01)
+
+
+def test_a_camera_file_gives_metres_in_every_format(command, street, tmp_path):
+    (picture, box), camera = street, {"fx": 800, "fy": 800, "cx": 500, "cy": 180}
+    write(tmp_path / "a.png", picture)
+    write(tmp_path / "camera.json", json.dumps(camera))
+    write(tmp_path / "boxes.csv", f"image,x1,y1,x2,y2\na.png,{','.join(map(str, box))}\n")
+
+    def run(*options):
+        given = "--boxes", "boxes.csv", "--camera", "camera.json", "--model", "shipped"
+        return command("predict", *given, *options, cwd=tmp_path).stdout
+
+    row, [cells] = json.loads(run("--format", "jsonl")), csv.DictReader(io.StringIO(run("--format", "csv")))
+    assert "keypoints" not in row
+    assert row["distance"] == pytest.approx(np.linalg.norm(row["pose"]["t"]), abs=1e-3)
+    assert row["distance"] == pytest.approx(800 * row["size"][2] / box.height, rel=0.3)
+    assert np.diag([1, -1, -1]) @ row["pose"]["R"] == pytest.approx(np.array(row["rotation"]))
+    assert [float(cells[name]) for name in ("tx", "ty", "tz", *Size._fields)] == row["pose"]["t"] + row["size"]
+    run("--format", "kitti", "--output", "out")
+    numbers = [float(word) for word in (tmp_path / "out/a.txt").read_text().split()[8:14]]
+    assert numbers == pytest.approx(
+        [*row["size"][::-1], *row["pose"]["t"] + np.array([0, numbers[0] / 2, 0])], abs=2e-3
+    )
