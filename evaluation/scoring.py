@@ -97,15 +97,12 @@ def evaluate(predictor: Predictor, dataset: Dataset, detect: bool = False) -> Ev
         guesses = list(map(guess_of, reported(predict_requests(predictor, _seen(requests, dataset)), len(requests))))
         pairs = [(label, guess) for label, guess in zip(dataset.labels, guesses, strict=False) if guess]
         return Evaluation(pairs, guesses.count(None))
-    from predict.detect import Finder
-    from predict.detect.checkpoints import load_detr
+    from predict.detect import Finder, load_detector
 
     classes = {label.detection.category for label in dataset.labels}
     # Every vehicle is looked for where one is, or a bus would pass for a doubtful car.
-    classes = classes - {"", *VEHICLE_CLASSES} | (
-        {"car", "truck", "bus"} if classes & {"", *VEHICLE_CLASSES} else set()
-    )
-    finder = Finder(predictor, load_detr(None, sorted(classes), LEAST_SCORE))
+    classes = classes - {"", *VEHICLE_CLASSES} | ({*VEHICLE_CLASSES} if classes & {"", *VEHICLE_CLASSES} else set())
+    finder = Finder(predictor, load_detector(predictor.model, None, sorted(classes), LEAST_SCORE))
     found = list(reported(finder.stream(_seen([Request(Source.at(path)) for path in dataset.photos], dataset))))
     unread = {outcome.source.path for outcome in found if isinstance(outcome, Failure)}
     readable = replace(dataset, labels=[label for label in dataset.labels if label.source.path not in unread])

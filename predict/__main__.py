@@ -32,9 +32,9 @@ from viewpoint.running.outputs import one_name
 @click.option("--boxes", type=Path, help="Boxes instead: CSV, COCO JSON, or YOLO or KITTI text.")
 @images_option
 @click.option("--classes", default="", show_default="vehicles", help="Which classes to keep, as in car,bus.")
-@click.option("--detect", is_flag=True, help="Find every vehicle in each photo.")
+@click.option("--detect", is_flag=True, help="Find the model's objects in each photo.")
 @click.option("--main", is_flag=True, help="Find the main vehicle: one row a photo.")
-@click.option("--detector", help="A DETR checkpoint's name or folder, or an exported .onnx file.")
+@click.option("--detector", help="A model file, shipped, detr, a DETR checkpoint, or an .onnx file.")
 @click.option("--min-score", type=click.FloatRange(0.05, 1), help="The least score of a detection.")
 @click.option("--fine", is_flag=True, help="Find smaller vehicles too, more slowly.")
 @click.option("--video", is_flag=True, help="Take each folder as the frames of a clip.")

@@ -104,6 +104,18 @@ class Model:
         # Version 1 scales int8 inputs by the range of the whole batch, whose crops would then affect each other.
         return Encoder(self.onnx, bool(self.description.heads), device, self.version > 1, f"{self.path}: its encoder")
 
+    @property
+    def detector_classes(self) -> list[str]:
+        """Empty if it has no detector."""
+        with FORMAT.reporting_damage(self.path):
+            return json.loads(self._file["detector"].attrs["classes"]) if "detector" in self._file else []
+
+    def detector(self) -> bytes:
+        """Its ONNX graph. It is read only when asked for, as most runs need none."""
+        self.check_unchanged()
+        with FORMAT.reporting_damage(self.path):
+            return self._bytes("detector")
+
     def mesh(self, cad: int) -> Mesh:
         self.check_unchanged()
         with FORMAT.reporting_damage(self.path):

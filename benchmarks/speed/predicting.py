@@ -17,7 +17,7 @@ from benchmarks.speed import Row, baselines
 from benchmarks.timing import median_seconds, timed
 from predict import Predictor
 from predict.detect import Finder
-from predict.detect.checkpoints import DEFAULT_DETECTOR
+from predict.detect.checkpoints import DETR
 from predict.model import SHIPPED_MODEL
 
 COMMAND = (sys.executable, "-m", "predict", "--model", "shipped")
@@ -71,7 +71,7 @@ def large_jpeg(assets: Path) -> Iterator[Row]:
 
 
 def detection(assets: Path) -> Iterator[Row]:
-    detr, finder = baselines.eager_detr(DEFAULT_DETECTOR), Finder(Predictor.load(SHIPPED_MODEL))
+    detr, finder = baselines.eager_detr(DETR), Finder(Predictor.load(SHIPPED_MODEL))
     for name, paths in (
         ("a street", sorted((assets / "photos/kitti-frames/image_2").iterdir())),
         ("one car", _stanford(assets)[:6]),

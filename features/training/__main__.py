@@ -19,6 +19,7 @@ from viewpoint.running.terminal import log
 @click.option("--size", type=int, default=TrainingSettings.size, help="Of the crop, in pixels.")
 @click.option("--from", "start", type=Path, help="Carry on from this model file, or 'shipped'.")
 @click.option("--slim", is_flag=True, help="Distil the --from model into a faster one.")
+@click.option("--detector", is_flag=True, help="Add a detector of the renders' objects to the model file.")
 @click.option("--minutes", type=float, show_default=f"{DEFAULT_MINUTES:g}", help="The time budget.")
 @click.option("--samples", type=int, help="A budget of samples, as well or instead.")
 @category_option
@@ -37,6 +38,7 @@ def train(
     size: int,
     start: Path | None,
     slim: bool,
+    detector: bool,
     minutes: float | None,
     samples: int | None,
     category: Sequence[str],
@@ -65,6 +67,11 @@ def train(
         seed,
         slim,
     )
+    if detector:
+        from features.detector.run import train_detector
+
+        print(f"held-out models: {train_detector(renders, model, settings, device)}")
+        return
     from features.training.run import train_model
 
     report = train_model(renders, model, settings, device)

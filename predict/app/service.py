@@ -9,8 +9,8 @@ from pathlib import Path
 
 from predict.app.batching import Batcher
 from predict.crop import Roi
-from predict.detect.checkpoints import load_detr
-from predict.detect.finder import Detector, Finder, read_whole
+from predict.detect.choice import Detector, load_detector
+from predict.detect.finder import Finder, read_whole
 from predict.jobs.outcomes import Outcome, Result
 from predict.output.records import Extras, Record, to_record
 from predict.pipeline import CROPS_A_SEARCH
@@ -55,7 +55,7 @@ class Service:
 
     @cached_property
     def _detector(self) -> Detector:
-        return load_detr()
+        return load_detector(self.predictor.model)
 
     def _answer(self, queries: list[Query], threads: int) -> list[list[Record] | Exception]:
         started: list[list[Step] | Exception] = []

@@ -4,34 +4,22 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
-from predict.detect.detr import Detr
 from viewpoint.errors import SvpError
 from viewpoint.running.atomic import atomic_path
 from viewpoint.running.terminal import log
 
-DEFAULT_DETECTOR = "facebook/detr-resnet-50"
+DETR = "facebook/detr-resnet-50"
 # Raise this when the export changes, so that cached ones are made again.
 EXPORT_VERSION = 1
 
 
-def load_detr(
-    source: str | os.PathLike[str] | None = None,
-    classes: Sequence[str] = (),
-    least_score: float | None = None,
-    fine: bool = False,
-) -> Detr:
-    """`source` is a checkpoint's name on Hugging Face, its folder, or an exported .onnx file."""
-    name = os.fspath(source or DEFAULT_DETECTOR)
-    return Detr(Path(name) if name.lower().endswith(".onnx") else _exported(name), classes, least_score, fine)
-
-
-def _exported(name: str) -> Path:
+def exported_detr(name: str) -> Path:
+    """The ONNX file of a checkpoint, by its name on Hugging Face or its folder."""
     import platformdirs
 
     stamps = sorted((str(path.resolve()), path.stat().st_mtime_ns) for path in Path(name).glob("*"))

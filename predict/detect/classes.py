@@ -3,7 +3,17 @@
 from collections.abc import Collection
 
 from viewpoint.errors import SvpError
-from viewpoint.geometry.vehicles import VEHICLE_CLASSES
+
+COCO_CLASSES = (
+    "person", "bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck", "boat", "traffic light",
+    "fire hydrant", "stop sign", "parking meter", "bench", "bird", "cat", "dog", "horse", "sheep", "cow", "elephant",
+    "bear", "zebra", "giraffe", "backpack", "umbrella", "handbag", "tie", "suitcase", "frisbee", "skis", "snowboard",
+    "sports ball", "kite", "baseball bat", "baseball glove", "skateboard", "surfboard", "tennis racket", "bottle",
+    "wine glass", "cup", "fork", "knife", "spoon", "bowl", "banana", "apple", "sandwich", "orange", "broccoli",
+    "carrot", "hot dog", "pizza", "donut", "cake", "chair", "couch", "potted plant", "bed", "dining table", "toilet",
+    "tv", "laptop", "mouse", "remote", "keyboard", "cell phone", "microwave", "oven", "toaster", "sink", "refrigerator",
+    "book", "clock", "vase", "scissors", "teddy bear", "hair drier", "toothbrush",
+)  # fmt: skip
 
 # PASCAL VOC's and KITTI's names, and COCO's for the same things. COCO has no van.
 COCO_NAMES = {
@@ -21,15 +31,23 @@ COCO_NAMES = {
 
 
 def alike(name: str) -> set[str]:
-    """The names that a detector may have for a class."""
-    singular = name.lower().removesuffix("s")
-    return {name.lower(), singular} | COCO_NAMES.get(singular, set())
+    """The names that a detector may have for a class. Folders are called `chairs`, and labels `chair`."""
+    return _spellings(name) | COCO_NAMES.get(name.lower().removesuffix("s"), set())
 
 
-def choose_classes(wanted: Collection[str], known: Collection[str]) -> set[str]:
-    """By default the vehicles, if it knows any."""
+def knows(known: Collection[str], name: str) -> bool:
+    return not alike(name).isdisjoint(known)
+
+
+def choose_classes(wanted: Collection[str], known: Collection[str], usual: Collection[str] = ()) -> set[str]:
+    """By default those of the `usual` ones that it knows, or else all."""
     for name in wanted:
-        if not alike(name) & set(known):
+        if not knows(known, name):
             raise SvpError(f"the detector has no class '{name}'; it has {', '.join(sorted(set(known) - {'n/a'}))}")
-    chosen = {other for name in wanted for other in ({name.lower()} if name.lower() in known else alike(name))}
-    return (chosen or set(VEHICLE_CLASSES)) & set(known) or set(known)
+    chosen = (_spellings(name) & set(known) or alike(name) & set(known) for name in wanted or usual)
+    return set[str]().union(*chosen) or set(known)
+
+
+def _spellings(name: str) -> set[str]:
+    name = name.lower()
+    return {name, name.removesuffix("s"), name.removesuffix("es"), f"{name}s", f"{name}es"}

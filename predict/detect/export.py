@@ -14,7 +14,8 @@ import transformers
 from onnxruntime import quantization
 from torch import nn
 
-from predict.detect.detr import CLASSES, MOST_STRIDES, PICTURE, STRIDE
+from predict.detect.candidates import CLASSES, PICTURE
+from predict.detect.detr import MOST_STRIDES, STRIDE
 from predict.exporting import IMAGENET_MEAN, IMAGENET_STD, exporting, to_onnx
 from viewpoint.errors import SvpError, cause_of
 from viewpoint.geometry.crop import Pixels

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Protocol
+from typing import cast
 
-from predict.detect.checkpoints import load_detr
+from predict.detect.choice import Detector, load_detector
 from predict.jobs.outcomes import Outcome, Request, Result
 from predict.prediction import Prediction
 from predict.predictor import Predictor, or_raise
@@ -23,19 +23,18 @@ FEWEST_DECODED = 2_500_000
 LEAST_MAIN_SHARE = 0.01
 
 
-class Detector(Protocol):
-    def __call__(self, frame: Frame, threads: int) -> list[Detection]: ...
-
-
 @dataclass(frozen=True)
 class Finder:
     """Safe to share between threads."""
 
     predictor: Predictor = field(default_factory=Predictor.load)
-    detector: Detector = field(default_factory=load_detr)
+    detector: Detector = field(default=cast(Detector, None))  # by default, that of the predictor's model
     main: bool = False  # only the photo's subject, if it has one
     top: int = 1
     keypoints: bool = False
+
+    def __post_init__(self) -> None:
+        vars(self).update(detector=self.detector or load_detector(self.predictor.model))
 
     def find(self, image: ImageLike, lens: Camera | None = None) -> list[tuple[Prediction, str, float | None]]:
         """Each object's view, category and score, from left to right. Raises SvpError on bad input."""

@@ -113,11 +113,12 @@ class Job:
 
     @cached_property
     def _finder(self) -> "Finder":
-        from predict.detect import Finder
-        from predict.detect.checkpoints import load_detr
+        from predict.detect import Finder, load_detector
 
         settings = self.settings
-        detector = load_detr(settings.detector, settings.classes, settings.least_score, settings.fine)
+        detector = load_detector(
+            self.predictor.model, settings.detector, settings.classes, settings.least_score, settings.fine
+        )
         return Finder(self.predictor, detector, settings.main, self.extras.top, bool(self.extras.keypoints))
 
     def _counted(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:

@@ -2,7 +2,6 @@ import json
 from dataclasses import replace
 
 import numpy as np
-import platformdirs
 import pytest
 from PIL import Image, ImageOps
 
@@ -10,7 +9,8 @@ from benchmarks.whole_photos import tall_cars_found
 from evaluation.readers import read_dataset
 from evaluation.scoring import evaluate
 from predict import SvpError
-from predict.detect.checkpoints import load_detr
+from predict.detect import load_detector
+from predict.detect.checkpoints import DETR, exported_detr
 from predict.detect.classes import choose_classes
 from predict.draw import draw_predictions
 from predict.draw.marks import AMBER, GREEN
@@ -48,12 +48,12 @@ def test_a_street_given_as_a_crop_is_told_of_detect(command, street, photo, tmp_
         assert ("--detect" in command("predict", tmp_path / name).stderr) == (name == "street.png")
 
 
-def test_unknown_classes_and_files_are_named(finder, photo, tmp_path):
+def test_unknown_classes_and_files_are_named(finder, tmp_path):
     with pytest.raises(SvpError, match="no class 'tank'"):
-        load_detr(classes=["tank"])(read_photo(photo))
+        load_detector(finder.predictor.model, classes=["tank"])
     (tmp_path / "junk.onnx").write_text("junk")
     with pytest.raises(SvpError, match=r"junk\.onnx does not load"):
-        load_detr(tmp_path / "junk.onnx")(read_photo(photo))
+        load_detector(finder.predictor.model, tmp_path / "junk.onnx")
 
 
 @pytest.mark.parametrize("scale", [0.17, 8])
@@ -99,10 +99,11 @@ def test_cars_are_looked_for_beside_other_classes(finder, street, tmp_path):
 
 
 def test_a_read_only_home_leaves_the_detector_somewhere_else_to_be_kept(finder, photo, tmp_path, monkeypatch):
-    [exported, *_] = sorted(platformdirs.user_cache_path("svp").glob("detr-resnet-50-*.onnx"))
+    exported = exported_detr(DETR)
     write(tmp_path / "file", "no folder can be made in it")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setattr("predict.detect.export.export_detector", lambda name, downloads: exported.read_bytes())
-    assert [found.category for found in load_detr()(read_photo(ImageOps.expand(photo, 90, "grey")))] == ["car"]
+    detr = load_detector(finder.predictor.model, "detr")
+    assert [found.category for found in detr(read_photo(ImageOps.expand(photo, 90, "grey")))] == ["car"]
     assert len(list(tmp_path.glob("svp-cache-*/*.onnx"))) == 1
