@@ -10,6 +10,8 @@ from viewpoint.geometry.angles import Floats
 
 # The CC0 panoramas that Blender ships. The first lights the grid.
 PANORAMAS = ("city", "courtyard", "forest", "interior", "night", "studio", "sunrise", "sunset")
+# As bright one way as another, for what has no up.
+EVEN = "even"
 SKY_BRIGHTNESS = 1.5
 # There is no floor to catch the object's shadow, so the ground is dimmed instead.
 GROUND_BRIGHTNESS = 0.16

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from render.orientation import FILE_NAME, Orientation
 from render.recognition import Basis
 from render.settings import Engine
 from render.shard import Header
+from viewpoint.geometry.objects import ObjectSpec
 from viewpoint.running.terminal import log
 
 EXPLANATIONS = {
@@ -27,7 +29,7 @@ class ImportReport:
     score: float | None  # the recogniser's
     engine: Engine
     removed: list[str]
-    spec: dict[str, bool] = field(default_factory=dict)  # read it through `Shard.spec`
+    spec: dict[str, Any] = field(default_factory=dict)  # read it through `Shard.spec`
     unreadable: list[str] = field(default_factory=list)  # textures
     origin: Sequence[float] = (0, 0, 0)  # the point of the file at the mesh's origin
 
@@ -44,7 +46,9 @@ def log_reports(headers: Sequence[Header]) -> None:
     unrecognised = []
     for header in headers:
         report = ImportReport(**header.findings)
-        if report.basis == Basis.UNRECOGNISED:
+        if (spec := ObjectSpec(**report.spec)).exact:
+            log.info("%s: %s", header.cad, spec.symmetries)
+        elif report.basis == Basis.UNRECOGNISED:
             unrecognised.append(header.cad)
         elif report.basis == Basis.RECOGNISED and report.orientation != Orientation():
             log.info("%s: turned, as it stood with %s", header.cad, report.orientation)

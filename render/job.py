@@ -71,7 +71,7 @@ def render_folder(
         complete = [task for task in tasks if task.header.cad not in causes]
         set_aside_stale(folder, complete)  # part of a model would stop `make model`
         record_intact(folder, [task.target for task in complete])
-        if complete and settings.random_views:
+        if complete and settings.varied:
             _add_panoramas(folder, pool)
         (folder / UNFINISHED).unlink()
         shards = [Shard.open(task.target) for task in complete]
@@ -111,7 +111,7 @@ def _plan(files: list[CadFile], folder: Path, settings: RenderSettings) -> tuple
     tasks, failures, stated = [], {}, StatedOrientations()
     for file in files:
         try:
-            tasks += plan_model(file, folder, settings, stated.of(file))
+            tasks += plan_model(file, folder, settings, None if settings.exact else stated.of(file))
         except (OSError, SvpError) as error:
             failures[file.name] = cause_of(error)
     return tasks, failures

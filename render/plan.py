@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from render.keypoints import Points, read_keypoint_file
@@ -15,6 +15,8 @@ from render.settings import Engine, RenderSettings
 from render.shard import Header, Shard, shard_paths
 from render.sources import CadFile, find_textures
 from viewpoint.errors import SvpError
+from viewpoint.formats.bop import stated_symmetries
+from viewpoint.geometry.symmetries import Symmetries
 from viewpoint.running.outputs import Outputs
 
 # Raise this when the engines' pictures change, so that older renders count as stale.
@@ -38,6 +40,7 @@ class ShardTask:
     keypoints: Points  # from the file beside the source
     orientation: Orientation | None  # if the user has stated it
     recogniser: Path | None
+    symmetries: Symmetries | None = None  # of an exact object, if they are stated
 
     @property
     def prepared(self) -> Path:
@@ -62,9 +65,11 @@ def plan_model(
     name, source, folder = file.name, file.path.absolute(), folder.absolute()
     recogniser = recogniser_path(settings.orient_with)
     # Only its name: rebuilding a recogniser does not turn the models that it has seen round.
-    stored = json.loads(json.dumps(asdict(settings) | {"orient_with": Path(settings.orient_with).name}))
+    stored = json.loads(json.dumps(settings.stored | {"orient_with": Path(settings.orient_with).name}))
     digest, total, keypoints = _sha256(source), settings.view_count, read_keypoint_file(source)
     inputs = [APPEARANCE, name, digest, stored, keypoints, str(orientation)]
+    if symmetries := stated_symmetries(source) if settings.exact else None:
+        inputs.append(vars(symmetries))
     fingerprint = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:12]
     count = -(-total // MOST_VIEWS_A_SHARD[settings.engine])
     starts = [total * index // count for index in range(count + 1)]
@@ -78,6 +83,7 @@ def plan_model(
             keypoints,
             orientation,
             recogniser,
+            symmetries,
         )
         for index in range(count)
     ]

@@ -32,7 +32,8 @@ class Prepared:
     findings: dict[str, Any]
 
     def save(self, path: Path) -> None:
-        arrays = vars(self.mesh) | {f"baked{n}": values for n, values in enumerate(self.baked or ())}
+        arrays = {name: values for name, values in vars(self.mesh).items() if values is not None}
+        arrays |= {f"baked{n}": values for n, values in enumerate(self.baked or ())}
         for n, material in enumerate(self.surface.materials):
             arrays |= {f"colour{n}": material.colour, f"finish{n}": material.finish}
         names = [material.name for material in self.surface.materials]
@@ -46,5 +47,5 @@ class Prepared:
             names, *facts = json.loads(str(stored["facts"]))
             materials = [Material(stored[f"colour{n}"], stored[f"finish{n}"], name) for n, name in enumerate(names)]
             baked = BakedSurface(*(stored[f"baked{n}"] for n in range(3))) if "baked0" in stored else None
-            mesh = Mesh(stored["vertices"], stored["faces"], stored["tones"])
+            mesh = Mesh(stored["vertices"], stored["faces"], stored["tones"], stored.get("colours"))
             return cls(Surface(stored["corners"], stored["ids"], materials), baked, mesh, *facts)

@@ -1,7 +1,7 @@
 """What to render. Every shard stores the settings that made it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -9,12 +9,15 @@ import numpy as np
 
 from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.framing import even_viewpoints
 
 MOST_VIEWS = 1_000_000
 DENSE_GRID = 720  # views
 SIDE_LIMITS = (32, 2048)
 VEHICLES, OWN_AXES = "vehicles", "none"
 RANDOM_ELEVATIONS = (-10.0, 75.0)
+SQUARE_DEGREES = 41_253  # in a sphere
+FINEST_EXACT_STEP, FEWEST_EXACT_VIEWS = 8, 12
 
 
 class Engine(StrEnum):
@@ -37,6 +40,13 @@ class RenderSettings:
     seed: int = 0  # of the random views
     orient_with: str = VEHICLES  # what finds up and front: the shipped model, nothing, or a model file
     keep_doubtful: bool = False  # render a model by its likeliest orientation even so, to look at it
+    exact: bool = False  # views are an azimuth step apart on the sphere, from the least elevation to the greatest
+
+    @classmethod
+    def of_exact_objects(cls, **others: Any) -> "RenderSettings":
+        """Each CAD file is one object, as it is, and is seen in colour from all round."""
+        settings = cls(12, (-90, 90), (224, 224), distance=4, colour=True, orient_with=OWN_AXES, exact=True)
+        return replace(settings, **others)
 
     @classmethod
     def random(cls, views: int, **others: Any) -> "RenderSettings":
@@ -67,6 +77,23 @@ class RenderSettings:
             raise SvpError("Cycles needs at least one sample")
         if not 0 <= self.random_views <= MOST_VIEWS or self.seed < 0:
             raise SvpError(f"there can be at most {MOST_VIEWS:,} random views a model, and no negative count or seed")
+        if self.exact and (self.random_views or not self.colour or self.orient_with != OWN_AXES):
+            raise SvpError("exact objects keep their own colours and axes, and have no random views")
+        if self.exact and not (self.azimuth_step >= FINEST_EXACT_STEP and len(self.grid()) >= FEWEST_EXACT_VIEWS):
+            raise SvpError(
+                f"exact objects need at least {FEWEST_EXACT_VIEWS} views, {FINEST_EXACT_STEP}° or more apart; "
+                "change the azimuth step, or widen the elevations"
+            )
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        """`exact` is left out where it is false, so that finished renders of classes stay finished."""
+        return {name: value for name, value in asdict(self).items() if name != "exact" or value}
+
+    @property
+    def varied(self) -> bool:
+        """Whether the light changes from view to view."""
+        return bool(self.random_views or self.exact)
 
     @property
     def view_count(self) -> int:
@@ -75,10 +102,13 @@ class RenderSettings:
     @property
     def dense(self) -> bool:
         """Whether the views are so many and so alike that the raster engine takes short cuts."""
-        return not self.random_views and self.view_count >= DENSE_GRID
+        return not self.varied and self.view_count >= DENSE_GRID
 
     def grid(self) -> Floats:
-        """The (N, 2) azimuths and elevations: one full circle after another."""
+        """The (N, 2) azimuths and elevations: one full circle after another, or a spiral round an exact object."""
+        if self.exact:
+            views = even_viewpoints(round(SQUARE_DEGREES / self.azimuth_step**2))
+            return views[(min(self.elevations) <= views[:, 1]) & (views[:, 1] <= max(self.elevations))]
         azimuths = np.arange(math.ceil(round(360 / self.azimuth_step, 6))) * self.azimuth_step
         return np.stack(np.meshgrid(azimuths, self.elevations), axis=-1).reshape(-1, 2)
 

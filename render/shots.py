@@ -1,11 +1,11 @@
 """Shots: where the camera stands for each view and, in random views, how the object is lit, painted and stretched."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from render.daylight import PANORAMAS
+from render.daylight import EVEN, PANORAMAS
 from render.paintwork import Paint, Triple, sample_paint
 from render.settings import RenderSettings
 from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
@@ -17,6 +17,8 @@ DISTANCES = (0.75, 8.0)
 EYE_LEVEL, EYE_LEVEL_SHARE = (4.0, 5.0), 0.68
 MOST_STRETCH = 0.11
 REPAINTED_SHARE = 0.8
+# Of the lamp on an exact object, in degrees from the plane of the picture.
+LAMP_ELEVATIONS, LAMP_STRENGTH = (40, 70), 0.7
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Appearance:
 
 
 NEUTRAL_APPEARANCE = Appearance(PANORAMAS[0], 0, (1, 1, 1), (1, 1, 1), (0, 0, 0), 1, None)
+EVEN_APPEARANCE = Appearance(EVEN, 0, (0.4, 0.4, 0.4), (0.4, 0.4, 0.4), (0, 0, 0), 1, None)
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,21 @@ class Shot:
 
 def plan_shots(settings: RenderSettings, cad: str, views: range, spec: ObjectSpec) -> list[Shot]:
     """A random view depends only on the seed, the model's name and its own number."""
+    if settings.exact:
+        grid = settings.grid().tolist()
+        return [_exact_shot(grid[view], settings.distance, np.random.default_rng(view)) for view in views]
     if not settings.random_views:
         return [Shot(azimuth, elevation, settings.distance) for azimuth, elevation in settings.grid()[views].tolist()]
     name = zlib.crc32(cad.encode(errors="replace"))
     return [_sample_shot(settings, spec, np.random.default_rng((settings.seed, name, view))) for view in views]
+
+
+def _exact_shot(viewpoint: list[float], distance: float, rng: np.random.Generator) -> Shot:
+    """Any side may be up in a photo, so a lamp moves with the camera, a different way off for each view."""
+    azimuth, elevation = viewpoint
+    lamp = viewpoint_to_rotation(rng.uniform(0, 360), rng.uniform(*LAMP_ELEVATIONS))[2]
+    sun = _triple(LAMP_STRENGTH * lamp @ viewpoint_to_rotation(azimuth, elevation))
+    return Shot(azimuth, elevation, distance, appearance=replace(EVEN_APPEARANCE, sun=sun))
 
 
 def _sample_shot(settings: RenderSettings, spec: ObjectSpec, rng: np.random.Generator) -> Shot:

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 
@@ -14,8 +15,9 @@ from viewpoint.running.folders import walk
 from viewpoint.running.terminal import log
 
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
-SUFFIXES = (".blend", ".gltf", ".glb", ".obj", ".fbx", ".dae", ".stl", ".ply", ".off", *USD_SUFFIXES)
-UNREAD_SUFFIXES = (".3ds", ".max", ".c4d", ".ma", ".mb", ".skp", ".step", ".stp", ".iges", ".igs", ".rar", ".7z")
+STEP_SUFFIXES = (".step", ".stp")
+SUFFIXES = (".blend", ".gltf", ".glb", ".obj", ".fbx", ".dae", ".stl", ".ply", ".off", *USD_SUFFIXES, *STEP_SUFFIXES)
+UNREAD_SUFFIXES = (".3ds", ".max", ".c4d", ".ma", ".mb", ".skp", ".iges", ".igs", ".rar", ".7z")
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp", ".dds", ".exr"}
 LEVELS_UP, MOST_FOLDERS = 2, 500
 
@@ -58,10 +60,21 @@ def open_archives(found: dict[str, Path], scratch: Path) -> tuple[list[CadFile],
 
 
 def _name_models(root: Path, paths: list[Path]) -> dict[str, Path]:
-    found = [path.relative_to(root) for path in paths if path.suffix.lower() in SUFFIXES]
+    found = _without_spare_steps([path.relative_to(root) for path in paths if path.suffix.lower() in SUFFIXES])
     uses = Counter([*found, *(path.with_suffix("") for path in found)])
     names = (path if uses[path.with_suffix("")] > 1 else path.with_suffix("") for path in found)
     return {name.as_posix(): root / path for name, path in zip(names, found, strict=True)}
+
+
+def _without_spare_steps(paths: list[Path]) -> list[Path]:
+    """A STEP file gives way to a mesh of its name, and is left out where OpenCASCADE is not installed."""
+    meshes = [path for path in paths if path.suffix.lower() not in STEP_SUFFIXES]
+    converted = {path.with_suffix("") for path in meshes}
+    steps = [path for path in paths if path.with_suffix("") not in converted]
+    if steps and find_spec("cascadio") is None:
+        log.warning("left out %d STEP files, such as %s: to read them, run pip install '.[step]'", len(steps), steps[0])
+        return meshes
+    return sorted(meshes + steps)
 
 
 def _is_copy(first: Path, second: Path) -> bool:

@@ -20,11 +20,10 @@ class _Samples:
     """Points spread evenly over (T, 3, 3) triangles, in diagonals from their centre."""
 
     def __init__(self, triangles: Floats) -> None:
-        rng, weights = np.random.default_rng(0), areas(triangles).astype(float) + 1e-30
+        weights = areas(triangles).astype(float) + 1e-30
         centre, diagonal = centre_and_diagonal(triangles.reshape(-1, 3))
         self.triangles, self.weights = (triangles - centre) / diagonal, weights / weights.sum()
-        chosen = self.triangles[rng.choice(len(triangles), SAMPLES + QUERIES, p=self.weights)]
-        self._points = np.einsum("nc,ncd->nd", rng.dirichlet((1, 1, 1), len(chosen)), chosen)
+        self._points, _ = spread_points(self.triangles, self.weights, SAMPLES + QUERIES)
         self._tree = KDTree(self._points[QUERIES:])
         self.spacings = self._tree.query(self._points[:QUERIES])[0]
 
@@ -49,19 +48,27 @@ def propose_orientations(triangles: Floats) -> list[Orientation]:
 
     upright = [Orientation(up, front) for up in AXES for front in AXES if up[-1] != front[-1]]
     errors = [asymmetry(axis) for axis in np.eye(3)]
-    side = min(_principal_axes(samples.triangles, samples.weights), key=asymmetry)
+    side = min(principal_axes(samples.triangles, samples.weights)[1], key=asymmetry)
     if asymmetry(side) < 0.5 * min(errors) and (askew := _turned_to(side, upright)):
         return askew
     plausible = [orientation for orientation in upright if np.abs(orientation.matrix[0]) @ errors <= 2 * min(errors)]
     return list(dict.fromkeys([Orientation(), *plausible]))
 
 
-def _principal_axes(triangles: Floats, weights: Floats) -> Floats:
-    """Of the surface, exactly, so that one of them is square to a mirror plane."""
+def spread_points(triangles: Floats, weights: Floats, count: int) -> tuple[Floats, np.ndarray]:
+    """Seeded random points, and their triangles. `weights` are each triangle's share of the area."""
+    rng = np.random.default_rng(0)
+    chosen = rng.choice(len(triangles), count, p=weights)
+    return np.einsum("nc,ncd->nd", rng.dirichlet((1, 1, 1), count), triangles[chosen]), chosen
+
+
+def principal_axes(triangles: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The surface's variance along each, least first, and the axes. Being exact, one is square to a mirror plane."""
     sums = triangles.sum(axis=1)
     mean = weights @ sums / 3
     moments = (np.einsum("t,tci,tcj->ij", weights, triangles, triangles) + sums.T * weights @ sums) / 12
-    return np.linalg.eigh(moments - np.outer(mean, mean))[1].T
+    variances, axes = np.linalg.eigh(moments - np.outer(mean, mean))
+    return variances, axes.T
 
 
 def _turned_to(side: Floats, upright: list[Orientation]) -> list[Orientation]:

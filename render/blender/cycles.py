@@ -40,7 +40,7 @@ class CyclesEngine:
     def __init__(self, surface: Surface, settings: RenderSettings, threads: int, denoise: bool = True) -> None:
         choose_device()
         _darken_glass()
-        self._scene = CyclesScene(surface, varied=bool(settings.random_views))
+        self._scene = CyclesScene(surface, settings.varied)
         self._camera = add_camera()
         _, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
         furthest = 2 * diagonal * max(settings.distance, DISTANCES[1])

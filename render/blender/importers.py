@@ -16,7 +16,8 @@ from render.blender.scene import add_root, empty_scene
 from render.blender.stand_ins import is_stand_in
 from render.blender.usd import layers_of
 from render.polygons import ply_defeats_blender
-from render.sources import USD_SUFFIXES
+from render.sources import STEP_SUFFIXES, USD_SUFFIXES
+from render.step import to_glb
 from render.wavefront import material_libraries, statements
 from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import Floats
@@ -47,6 +48,10 @@ def import_file(path: Path) -> Floats:
     suffix, origin = path.suffix.lower(), np.zeros(3)
     if suffix == ".blend":
         _append(path)
+    elif suffix in STEP_SUFFIXES:
+        (converted := Path(bpy.app.tempdir) / "step.glb").write_bytes(to_glb(path))
+        _run_importer(converted)
+        add_root().rotation_euler.x = -np.pi / 2  # Blender has taken it for Y up, as glTF is
     elif suffix == ".off" or (suffix == ".ply" and ply_defeats_blender(path)):
         origin = import_polygons(path)
     else:

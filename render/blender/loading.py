@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 from mathutils import Matrix
 
+from render.blender.exact_axes import restore_own_axes
 from render.blender.importers import companions, import_file
 from render.blender.keypoints import read_empties
 from render.blender.origin import check_precision, scene_is_far, shift_objects
@@ -34,14 +35,16 @@ class Loaded:
 def load_model(source: Path, spec: ObjectSpec) -> Loaded:
     source = source.resolve()
     origin, suffix = import_file(source), source.suffix.lower()
-    removed = ["its collision hull or coarser levels of detail"] if remove_stand_ins() else []
+    removed = ["its collision hull or coarser levels of detail"] if not spec.exact and remove_stand_ins() else []
     count_triangles()
     if scene_is_far():
         origin = origin + shift_objects()
+    if spec.exact:
+        origin = restore_own_axes(source) @ origin
     linked, keypoints = companions(source) + relink_textures(source), read_empties()
     unreadable = decode_textures()
     ignore_unused_alpha(suffix)
-    removed += remove_faces(lambda triangles: find_clutter(triangles, spec))
+    removed += remove_faces(lambda triangles: {} if spec.exact else find_clutter(triangles, spec))
     check_precision()
     resolve_twins()
     if suffix in {".obj", ".off", ".ply"}:  # not before, as it drops one of two twins at random

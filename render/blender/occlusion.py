@@ -15,6 +15,7 @@ from render.daylight import Daylight
 from render.prepared import BakedSurface
 from render.surface import OPAQUE, Surface, unit
 from viewpoint.geometry.angles import Floats, viewpoint_to_rotation
+from viewpoint.geometry.framing import even_viewpoints
 
 DIRECTIONS = 64
 MAP_SIZE = 384
@@ -87,10 +88,7 @@ def directions_near(direction: Floats, degrees: float) -> NDArray[np.bool_]:
 
 @cache
 def _even_rotations(count: int) -> Floats:
-    """Cameras on a Fibonacci spiral."""
-    steps = np.arange(count)
-    elevations = np.degrees(np.arcsin((2 * steps + 1) / count - 1))
-    return np.array([viewpoint_to_rotation(*angles) for angles in zip(steps * 137.508, elevations, strict=True)], "f4")
+    return np.array([viewpoint_to_rotation(*angles) for angles in even_viewpoints(count)], "f4")
 
 
 def _depth_shader() -> gpu.types.GPUShader:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from render.blender.materials import read_pixels
-from render.daylight import PANORAMAS, Daylight
+from render.daylight import EVEN, PANORAMAS, Daylight
 from render.shard import PANORAMA_FOLDER
 from render.surface import linear_to_srgb
 from viewpoint.geometry.angles import Floats
@@ -20,7 +20,7 @@ MID_GREY = 0.2
 
 @cache
 def load_daylight(name: str = PANORAMAS[0]) -> Daylight:
-    return Daylight.from_photo(_radiance(name))
+    return Daylight(np.ones((256, 512), np.float32)) if name == EVEN else Daylight.from_photo(_radiance(name))
 
 
 def save_panoramas(advance: Advance, renders: Path, names: list[str]) -> None:

@@ -52,7 +52,9 @@ class _Part:
 
 
 class RasterEngine:
-    def __init__(self, surface: Surface, varied: bool, by_direction: bool, baked: BakedSurface | None) -> None:
+    def __init__(
+        self, surface: Surface, varied: bool, by_direction: bool, baked: BakedSurface | None, light: str = PANORAMAS[0]
+    ) -> None:
         """Only a `varied` engine can change its appearance. `baked` is from an earlier engine for the same job."""
         self._varied = varied
         self.dense = False  # whether to take the short cuts that pay over many like views. It needs `by_direction`
@@ -60,7 +62,7 @@ class RasterEngine:
         self._radius = diagonal / 2
         self._solids: list[_Part] = []
         self._glass: list[_Part] = []
-        self.baked = baked or self._bake(surface, by_direction)
+        self.baked = baked or self._bake(surface, by_direction, light)
         lit = Surface(self.baked.corners, self.baked.material_ids, surface.materials)
         paintwork = find_paintwork(lit) if self._varied else None
         for index, material in enumerate(lit.materials):
@@ -96,10 +98,11 @@ class RasterEngine:
         cv2.insertChannel(cv2.compare(cv2.extractChannel(samples, 3), 0, cv2.CMP_GT), samples, 3)
         return cv2.resize(samples, framing.size, interpolation=cv2.INTER_LINEAR)
 
-    def _bake(self, surface: Surface, by_direction: bool) -> BakedSurface:
+    def _bake(self, surface: Surface, by_direction: bool, light: str) -> BakedSurface:
         corners = surface.corners.copy()
         corners[..., :3] = (surface.positions - self._centre) / self._radius
-        return bake_occlusion(replace(surface, corners=corners).subdivided(LONGEST_EDGE), load_daylight(), by_direction)
+        divided = replace(surface, corners=corners).subdivided(LONGEST_EDGE)
+        return bake_occlusion(divided, load_daylight(light), by_direction)
 
     def _add_material(self, material: Material, corners: Floats, seen: NDArray[np.bool_], paint: Floats | None) -> None:
         first, inverse = weld(corners[:, :8] if material.textured else corners[:, :6])

@@ -10,12 +10,14 @@ from render.blender.cycles import CyclesEngine
 from render.blender.loading import load_model, stand_upright
 from render.blender.raster import RasterEngine
 from render.clutter import find_aerial
+from render.daylight import EVEN, PANORAMAS
 from render.orientation import Orientation
 from render.plan import ShardTask
 from render.prepared import BakedSurface
 from render.recognition import ELEVATION
 from render.settings import Engine, RenderSettings
 from render.shard import on_backdrop
+from render.shots import EVEN_APPEARANCE
 from render.surface import Surface
 from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import Floats
@@ -50,7 +52,8 @@ class Renderer:
     def raster(self, orientation: Orientation, baked: BakedSurface | None = None) -> RasterEngine:
         if orientation not in self._rasters:
             settings, surface = self._task.settings, self.upright(orientation)[0]
-            self._rasters[orientation] = RasterEngine(surface, bool(settings.random_views), settings.dense, baked)
+            light = EVEN if settings.exact else PANORAMAS[0]
+            self._rasters[orientation] = RasterEngine(surface, settings.varied, settings.dense, baked, light)
         return self._rasters[orientation]
 
     def cycles(self, orientation: Orientation, settings: RenderSettings, denoise: bool = True) -> CyclesEngine:
@@ -82,9 +85,10 @@ class Renderer:
         return bool(overlap >= LEAST_OVERLAP and difference <= MOST_DIFFERENCE)
 
     def _quick_view(self, kind: Engine, orientation: Orientation, framing: Framing) -> Pixels:
+        appearance = EVEN_APPEARANCE if self._spec.exact else None
         if kind is Engine.RASTER:
-            return self.raster(orientation).render(framing, None)
+            return self.raster(orientation).render(framing, appearance)
         if self._tracer is None or self._tracer[0] != orientation:
             quick = replace(self._task.settings, size=framing.size, samples=PROBE_SAMPLES, random_views=0)
             self._tracer = orientation, self.cycles(orientation, quick, denoise=False)
-        return self._tracer[1].render(framing, None)
+        return self._tracer[1].render(framing, appearance)

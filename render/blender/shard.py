@@ -20,6 +20,7 @@ from render.orientation import Orientation, advice
 from render.plan import ShardTask, hash_linked_files
 from render.prepared import Prepared
 from render.recognition import Basis, Decision, is_vehicle, recognise
+from render.rotational_symmetry import find_symmetries
 from render.settings import Engine
 from render.shard import write_shard
 from render.shots import plan_shots
@@ -35,7 +36,7 @@ from viewpoint.running.terminal import Advance
 
 # More triangles than this to a pixel only slow the raster engine down.
 TRIANGLES_A_PIXEL, FEWEST_KEPT = 2, 90_000
-CLASS_MEMBER = ObjectSpec(stretchable=True, repaintable=True)
+CLASS_MEMBER, EXACT = ObjectSpec(stretchable=True, repaintable=True), ObjectSpec(exact=True)
 VIEWS_A_REPORT = {Engine.RASTER: 20, Engine.CYCLES: 1}
 
 
@@ -86,7 +87,8 @@ def _prepare_once(task: ShardTask, threads: int, advance: Advance) -> tuple[Prep
 
 def _prepare(task: ShardTask, threads: int, advance: Advance, spec: ObjectSpec = VEHICLE) -> tuple[Prepared, Renderer]:
     """It is first taken for a vehicle, as no vehicle is recognised on its turntable."""
-    settings, loaded = task.settings, load_model(task.source, spec)
+    settings, spec = task.settings, EXACT if task.settings.exact else spec
+    loaded = load_model(task.source, spec)
     advance(0)
     decimated = simplify(max(TRIANGLES_A_PIXEL * settings.size[0] * settings.size[1], FEWEST_KEPT))
     surface = read_surface(baked_materials := bake_materials())
@@ -95,7 +97,7 @@ def _prepare(task: ShardTask, threads: int, advance: Advance, spec: ObjectSpec =
     decision = _orient(task, renderer)
     orientation, upright = decision.orientation, renderer.upright(decision.orientation)[0]
     removed = loaded.removed + (["its aerial"] if len(upright.corners) < len(surface.corners) else [])
-    if spec is not VEHICLE or not is_vehicle(decision, task.recogniser, renderer.probe):
+    if not spec.exact and (spec is not VEHICLE or not is_vehicle(decision, task.recogniser, renderer.probe)):
         if spec is VEHICLE and removed:
             return _prepare(task, threads, advance, CLASS_MEMBER)
         spec = replace(CLASS_MEMBER, mirror_symmetric=is_mirror_symmetric(upright.positions))
@@ -104,6 +106,9 @@ def _prepare(task: ShardTask, threads: int, advance: Advance, spec: ObjectSpec =
         raise SvpError(f"left out, as it is not clear which way it faces. If `make check` shows it rightly, {line}")
     faithful = settings.engine is Engine.RASTER and renderer.raster_is_faithful(orientation)
     engine, baked = (Engine.RASTER, renderer.raster(orientation).baked) if faithful else (Engine.CYCLES, None)
+    mesh = make_small_mesh(upright, coloured=spec.exact)
+    if spec.exact:
+        spec = replace(spec, symmetries=task.symmetries or find_symmetries(mesh).shifted(loaded.origin))
     report = ImportReport(
         **asdict(orientation),
         basis=decision.basis,
@@ -116,7 +121,7 @@ def _prepare(task: ShardTask, threads: int, advance: Advance, spec: ObjectSpec =
     )
     linked = hash_linked_files(task.source, loaded.linked)
     keypoints = loaded.keypoints | {name: (point - loaded.origin).tolist() for name, point in task.keypoints.items()}
-    return Prepared(surface, baked, make_small_mesh(upright), keypoints, linked, asdict(report)), renderer
+    return Prepared(surface, baked, mesh, keypoints, linked, asdict(report)), renderer
 
 
 def _orient(task: ShardTask, renderer: Renderer) -> Decision:

@@ -15,7 +15,7 @@ MOST_TRIANGLES = 10_000
 LONGEST_TEXTURED_EDGE = 0.02
 
 
-def make_small_mesh(surface: Surface) -> Mesh:
+def make_small_mesh(surface: Surface, coloured: bool = False) -> Mesh:
     if len(surface.corners) > MOST_TRIANGLES:
         surface = _decimated(surface)
     _, diagonal = centre_and_diagonal(surface.positions.reshape(-1, 3))
@@ -30,7 +30,10 @@ def make_small_mesh(surface: Surface) -> Mesh:
     faces = inverse.reshape(-1, 3)
     faces = np.take_along_axis(faces, (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
     order = np.lexsort((tones[present], *faces.T[::-1]))
-    return Mesh(points[first], faces[order], np.rint(tones[present][order] * 255).astype(np.uint8))
+    tones, colours = (
+        np.rint(255 * values[present][order]).astype(np.uint8) for values in (tones, linear_to_srgb(colours[:, :3]))
+    )
+    return Mesh(points[first], faces[order], tones, colours if coloured else None)
 
 
 def _decimated(surface: Surface) -> Surface:

@@ -59,8 +59,9 @@ def _leads_outside(file: h5py.File, name: bytes) -> bool:
 
 def write_mesh(group: h5py.Group, mesh: Mesh) -> None:
     for name, values in vars(mesh).items():
-        group.create_dataset(name, data=values, compression="gzip", shuffle=True)
+        if values is not None:
+            group.create_dataset(name, data=values, compression="gzip", shuffle=True)
 
 
 def read_mesh(group: h5py.Group) -> Mesh:
-    return Mesh(*(group[field.name][()] for field in fields(Mesh)))
+    return Mesh(**{field.name: group[field.name][()] for field in fields(Mesh) if field.name in group})

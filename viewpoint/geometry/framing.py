@@ -10,6 +10,7 @@ from viewpoint.geometry.pose import Pose
 
 # Empty pixels round the object: room for anti-aliasing.
 MARGIN = 3
+GOLDEN_ANGLE = 137.508
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,12 @@ class Framing:
 
     def from_eye(self, eye: Floats) -> "Framing":
         return replace(self, pose=Pose(self.pose.R, -self.pose.R @ (eye * self.stretch)))
+
+
+def even_viewpoints(count: int) -> Floats:
+    """(N, 2) azimuths and elevations that cover the sphere evenly, on a Fibonacci spiral."""
+    steps = np.arange(count)
+    return np.c_[steps * GOLDEN_ANGLE % 360, np.degrees(np.arcsin((2 * steps + 1) / count - 1))]
 
 
 def centre_and_diagonal(points: Floats) -> tuple[Floats, float]:
