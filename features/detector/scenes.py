@@ -12,7 +12,8 @@ from torch.utils.data import Dataset
 from features.detector import clutter
 from features.detector.ground import cast_shadows, darkened, lay_ground
 from features.detector.layout import CLUTTER, MOST_OBJECTS, Layout, Placed, scattered
-from features.detector.photos import Photos, synthetic_backdrop
+from features.detector.night import at_night
+from features.detector.photos import Photos, eight_bit, synthetic_backdrop
 from features.detector.sprites import Renders
 from features.detector.stage import Stage, log_uniform
 from features.synthesis.optics import photograph
@@ -23,6 +24,7 @@ from viewpoint.geometry.crop import Pixels
 SIZE = (448, 320)
 # Shares of the scenes: with no object, and with a few large ones and no ground, as in a portrait.
 EMPTY_SHARE, PORTRAIT_SHARE = 0.08, 0.12
+NIGHT_SHARE = 0.07  # of those on a road
 # An object that shows less than this is not labelled.
 LEAST_SHOWN = 0.06
 
@@ -45,7 +47,7 @@ class Scenes(Dataset):
 
     def __getitem__(self, index: int) -> Scene:
         rng = np.random.default_rng((*self.seed, index))
-        kind, spec = rng.random(), self.renders.any(rng).spec
+        kind, spec, night = rng.random(), self.renders.any(rng).spec, None
         picture = self.photos.patch(self.size, rng) if rng.random() < 0.88 else synthetic_backdrop(self.size, rng)
         if kind < EMPTY_SHARE:
             placed = self._scattered(0, rng)
@@ -55,12 +57,12 @@ class Scenes(Dataset):
             stage = Stage.sample(self.size, self.renders.steepest, rng)
             if rng.random() < 0.8:
                 lay_ground(picture, stage, self.photos, spec.on_road, rng)
-            placed = self._staged(stage, rng)
+            placed, night = self._staged(stage, rng), stage if spec.on_road and rng.random() < NIGHT_SHARE else None
             if rng.random() < 0.92:
                 picture = cast_shadows(picture, stage, [_caster(one) for one in placed if one.solid is not None], rng)
         large = [one for one in placed if 20 < np.ptp(one.box[1::2]) < self.size[1]]
         placed += [clutter.obstacle_before(one, rng) for one in large[:12] if rng.random() < 0.13]
-        return self._composed(picture, sorted(placed, key=lambda one: -one.distance), rng)
+        return self._composed(picture, sorted(placed, key=lambda one: -one.distance), night, rng)
 
     def _staged(self, stage: Stage, rng: np.random.Generator) -> list[Placed]:
         placed = (layout := Layout(stage, self.renders, rng)).objects()
@@ -86,7 +88,9 @@ class Scenes(Dataset):
         side = log_uniform(16, longest, rng)
         return scattered(clutter.decoy(self.photos, rng), CLUTTER, self.size, side, rng.normal(0, 10), rng)
 
-    def _composed(self, picture: Pixels, placed: Sequence[Placed], rng: np.random.Generator) -> Scene:
+    def _composed(
+        self, picture: Pixels, placed: Sequence[Placed], night: Stage | None, rng: np.random.Generator
+    ) -> Scene:
         owners, surroundings = np.zeros(picture.shape[:2], np.uint8), self.photos.patch(self.size, rng)
         areas = [_paste(picture, one, surroundings, owners, number, rng) for number, one in enumerate(placed, 1)]
         shown = np.bincount(owners.ravel(), minlength=len(placed) + 1)[1:] / np.maximum(areas, 1)
@@ -97,7 +101,9 @@ class Scenes(Dataset):
         if rng.random() < 0.25:  # the shade of trees and buildings
             pattern = noise(self.size, (log_uniform(2, 16, rng), log_uniform(2, 30, rng)), rng)
             picture = darkened(picture, (pattern * 400 + 255).clip(rng.uniform(80, 190), 255).astype(np.uint8))
-        if rng.random() < 0.7:
+        if night:
+            picture = eight_bit(at_night(picture, night, placed, owners, rng))
+        if rng.random() < (0.3 if night else 0.7):
             picture = photograph(picture * np.float32(1 / 255), 1 if rng.random() < 0.8 else rng.uniform(0.5, 1), rng)
         return Scene(cv2.resize(picture, self.size), labels[:, :4], labels[:, 4].astype(np.int64), labels[:, 5])
 

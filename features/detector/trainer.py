@@ -19,7 +19,7 @@ from viewpoint.running.terminal import log
 
 BATCH_SIZES = {"cpu": 8, "cuda": 64}
 # Peak learning rates for a batch of 64: of the new layers, and of the backbone's first and last learning layers.
-HEAD_RATE, BACKBONE_RATES = 2e-3, (5e-5, 1.5e-4)
+HEAD_RATE, BACKBONE_RATES = 2e-3, (1e-4, 2e-4)
 FROZEN_SHARE = 0.15  # of the backbone's layers, from its first
 # Shares of the budget. The new layers learn alone first, so that their first mistakes do not damage the backbone.
 HEADS_ALONE, WARM_UP, LAST_SHARE_OF_RATE = 0.03, 0.05, 0.1

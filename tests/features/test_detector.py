@@ -63,7 +63,9 @@ def test_a_scene_s_boxes_are_round_what_was_pasted(random_shards, tmp_path, monk
     monkeypatch.setattr(
         Scenes,
         "_composed",
-        lambda self, picture, placed, rng: compose(self, picture, [one for one in placed if one.category >= 0], rng),
+        lambda self, picture, placed, _, rng: compose(
+            self, picture, [one for one in placed if one.category >= 0], None, rng
+        ),
     )
     scenes, lit = Scenes(Renders([random_shards]), Photos([tmp_path / "black.png"]), [0]), 0
     for scene in (scene for scene in map(scenes.__getitem__, range(40)) if scene.picture.any()):
