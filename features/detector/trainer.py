@@ -24,7 +24,8 @@ FROZEN_SHARE = 0.15  # of the backbone's layers, from its first
 # Shares of the budget. The new layers learn alone first, so that their first mistakes do not damage the backbone.
 HEADS_ALONE, WARM_UP, LAST_SHARE_OF_RATE = 0.03, 0.05, 0.1
 # The backbone's deeper maps are held to those of its pretrained self, which knows what real objects look like.
-ANCHOR_WEIGHT = 1.0
+# It cannot forget much in the first samples, which may be all that a CPU has time for.
+ANCHOR_WEIGHT, UNANCHORED_SAMPLES = 1.0, 20_000
 # What is exported is an average of the weights over about the last eighth of the steps.
 AVERAGED_PARTS = 8
 
@@ -60,7 +61,7 @@ class Trainer(Optimisation):
         pictures = self.network.standardised(batch.pictures).contiguous(memory_format=torch.channels_last)
         with self.device.mixed_precision():
             cells = self.network.cells(maps := self.network.backbone(pictures))
-            anchors = self._anchor(pictures) if self._upper[0].requires_grad else maps
+            anchors = self._anchor(pictures) if self.samples >= UNANCHORED_SAMPLES else maps
         loss = detection_loss(cells, batch)
         drift = torch.stack(
             [1 - torch.cosine_similarity(maps[n].float(), anchors[n].float()).mean() for n in range(1, len(STRIDES))]
