@@ -29,7 +29,7 @@ from viewpoint.running.terminal import log
 from viewpoint.running.workers import start_workers
 
 # A frozen network is tried on easier images than a trained one learns from.
-FROZEN_MIX = Mix(empty=0.12, close_ups=0.12, overturned=0, occluded=0.15, tilted=False)
+FROZEN_MIX = Mix(empty=0.12, close_ups=0.12, overturned=0, occluded=0.15, loose=0, tilted=False, steep=0)
 TRIAL_LIMITS, MOST_TRIAL_SHARDS = (48, 384), 64
 EXPORT_EXAMPLES = 3  # renders, and as many synthetic images
 GPU_READERS = 4

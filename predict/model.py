@@ -53,6 +53,7 @@ class Description:
     heads: list[str] = field(default_factory=list)  # a trained encoder's categories, in the order of its heads
     bin_widths: tuple[float, ...] = BIN_WIDTHS  # of those heads
     keypoints: list[str] = field(default_factory=list)
+    classes: list[str] = field(default_factory=list)  # the categories that one head tells apart, in its order
 
     @cached_property
     def categories(self) -> list[str]:

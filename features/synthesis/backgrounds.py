@@ -17,6 +17,9 @@ from viewpoint.geometry.framing import project
 
 LARGEST_PHOTO = (1024, 1024)
 STUDIO_SHARE, PHOTO_SHARE = 0.12, 0.58
+FOOTPRINT = np.array([(0.08, 0.04, 0), (0.92, 0.04, 0), (0.92, 0.96, 0), (0.08, 0.96, 0)])
+SUNNY_SHARE = 0.35
+SOLID = 0.55  # what fills less of its box, as a bicycle does, casts a fainter shadow
 
 
 def background(size: Size, photos: Sequence[Path], rng: np.random.Generator) -> Floats:
@@ -58,14 +61,17 @@ def with_shadow(scene: Floats, view: View, rng: np.random.Generator) -> Floats:
     under = np.vstack(
         [corners, corners - (0, 0.2 * view.box.height), corners + rng.normal(0, 0.03, 2) * view.box.width]
     )
+    if rng.random() < SUNNY_SHARE:
+        reach = rng.normal(0, 0.5, 2) * view.extents[2] / view.extents[:2]
+        cast, depths = project(view.projection, FOOTPRINT + (*reach, 0))
+        under = np.vstack([under, cast]) if depths.min() > 0 else under
     outline = cv2.convexHull(under.astype(np.float32))[:, 0]
     shade = polygon((scene.shape[1], scene.shape[0]), outline, max(view.box.height * rng.uniform(0.01, 0.06), 0.5))
-    return shaded(scene, 1 - shade * np.float32(rng.uniform(0.55, 0.95)))
+    return shaded(scene, 1 - shade * np.float32(rng.uniform(0.55, 0.95) * min(view.solidity / SOLID, 1) ** 2))
 
 
 def _footprint(view: View) -> Floats:
-    corners = np.array([(0.08, 0.04, 0), (0.92, 0.04, 0), (0.92, 0.96, 0), (0.08, 0.96, 0)])
-    return project(view.projection, corners)[0]
+    return project(view.projection, FOOTPRINT)[0]
 
 
 def _street(size: Size, rng: np.random.Generator) -> Floats:

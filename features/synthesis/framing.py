@@ -11,10 +11,22 @@ from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.boxes import Box, mask_to_box
 
 MOST_TILT = 32
+SMALLEST_IN_PHOTO = 0.3  # the share of its width or height that the object fills
 
 
-def sample_tilt(rng: np.random.Generator) -> float:
-    return rng.uniform(-MOST_TILT, MOST_TILT) if rng.random() < 0.27 else rng.normal(0, 2)
+def sample_tilt(elevation: float, rng: np.random.Generator) -> float:
+    """Towards a pole a tilt looks like a change of azimuth, so there the azimuth is left to tell it all."""
+    tilt = rng.uniform(-MOST_TILT, MOST_TILT) if rng.random() < 0.27 else rng.normal(0, 2)
+    return tilt * float(np.interp(abs(elevation), (55, 82), (1, 0)))
+
+
+def photo_frame(box: Box, rng: np.random.Generator) -> Box:
+    """A whole photo of the object, as people take one: with a margin."""
+    aspect = np.exp(rng.normal(0.33, 0.25))
+    width = max(box.width, box.height * aspect) / rng.uniform(SMALLEST_IN_PHOTO, 0.97)
+    room = np.array([width - box.width, width / aspect - box.height])
+    x, y = box[:2] - room * rng.beta(3, 3, 2)
+    return Box(x, y, x + width, y + width / aspect)
 
 
 def rolled(scene: Scene, tilt: float, rng: np.random.Generator) -> tuple[Scene, Box | None]:

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from features.synthesis.catalogue import Catalogue
-from features.synthesis.framing import close_up_box, object_box, rolled, sample_tilt
+from features.synthesis.catalogue import Catalogue, View, folder_of
+from features.synthesis.framing import close_up_box, object_box, photo_frame, rolled, sample_tilt
 from features.synthesis.optics import photograph
 from features.synthesis.scene import Compositor, Scene
 from viewpoint.formats.photo import read_photo
@@ -22,11 +22,11 @@ from viewpoint.geometry.crop import Crop, Pixels
 # The object is drawn this much larger than the crop, so that the crop's own resampling sets its sharpness.
 OVERSIZE = 1.35
 LARGEST_OBJECT = 256
-LOW_RESOLUTION_SHARE, FEWEST_PIXELS = 0.45, 21
+LOW_RESOLUTION_SHARE, FEWEST_PIXELS = 0.5, 11
 MASK_SIZE = 32
 # From higher than this, a picture that is upside down is just another view.
 STEEP = 25
-UNKNOWN = (np.nan,) * 3
+STEEPEST_OF = 8
 
 
 class Sample(NamedTuple):
@@ -38,6 +38,9 @@ class Sample(NamedTuple):
     angles: Floats  # azimuth, elevation and tilt
     mask: Floats  # (MASK_SIZE, MASK_SIZE): where the object shows
     keypoints: Floats  # (K, 3): x and y as shares of the crop, and 1 where visible
+    box: Floats  # the object's, as shares of the crop
+    size: Floats  # its length, width and height, in its CAD file's units
+    folder: int  # its place among the catalogue's top folders, or -1
     cad: str
 
 
@@ -48,10 +51,11 @@ class Mix:
     empty: float = 0.04
     close_ups: float = 0.04
     overturned: float = 0.025  # upright ones count as no object, which lets a model tell which way up a CAD file is
-    occluded: float = 0.42
+    occluded: float = 0.4
+    loose: float = 0.09  # in a photo with a margin, and no box
     backgrounds: bool = True
     tilted: bool = True
-    steepest_of: int = 1  # a view is the highest of so many that are drawn
+    steep: float = 0.1  # from among the highest views, which are few
 
 
 class Synthesiser:
@@ -65,7 +69,7 @@ class Synthesiser:
         if kind < mix.empty:
             size = round(self._side), round(self._side / np.exp(rng.normal(0.4, 0.35)))
             return self._unlabelled(self._compositor.empty(size, rng), Box(0, 0, *size).grown(0.9), "", rng)
-        drawn = rng.integers(len(self.catalogue), size=mix.steepest_of)
+        drawn = rng.integers(len(self.catalogue), size=STEEPEST_OF if rng.random() < mix.steep else 1)
         view = self.catalogue.view(drawn[self.catalogue.viewpoints[drawn, 1].argmax()], mirrored=rng.random() < 0.5)
         if kind < mix.empty + mix.close_ups:
             scene = self._compositor.compose(view, LARGEST_OBJECT, False, rng)
@@ -74,19 +78,9 @@ class Synthesiser:
             scene = self._compositor.compose(view, self._side, False, rng)
             scene, _ = rolled(scene, rng.choice([90, 180, 180, 270]), rng)
             return self._unlabelled(scene.picture, scene.view.box, view.cad, rng)
-        occluded, tilt = kind > 1 - mix.occluded, sample_tilt(rng) * mix.tilted
-        tilt *= 0.2 if occluded and view.spec.on_road and rng.random() < 0.7 else 1  # street cameras are mostly level
-        scale = 1.0
-        if rng.random() < LOW_RESOLUTION_SHARE + (0.2 if occluded else -0.15):
-            across = self._side * min(view.box.width, view.box.height) / max(view.box.width, view.box.height)
-            scale = min(max(FEWEST_PIXELS / across, 0.2), 1) ** rng.uniform(0.3, 1)
-        drawn_scale = min(1.7 * scale, 1)  # a small photo needs no large scene
-        scene, edited = rolled(self._compositor.compose(view, self._side * drawn_scale, occluded, rng), tilt, rng)
-        box, bare = (edited, True) if edited else object_box(scene, rng)
-        box = _within(box, scene.picture)
-        crop = self._shoot(scene.picture, box, bare, scale / drawn_scale, rng)
-        angles = np.array([view.azimuth, view.elevation, tilt])
-        return Sample(crop, _aspect(box, rng), True, angles, *self._marks(scene, box), view.cad)
+        if 0.5 - mix.loose < kind <= 0.5:
+            return self._loosely_framed(view, rng)
+        return self._boxed(view, kind > 1 - mix.occluded, rng)
 
     def from_photo(self, label: Annotation, rng: np.random.Generator) -> Sample:
         """A labelled real photo, reframed, exposed anew and perhaps mirrored."""
@@ -97,17 +91,46 @@ class Synthesiser:
         angles = np.array(label.viewpoint, float)
         if rng.random() < 0.5 and all(shard.spec.mirror_symmetric for shard in self.catalogue.shards):
             crop, angles = crop[:, ::-1].copy(), np.array([-angles[0] % 360, angles[1], -angles[2]])
-        mask = np.full((MASK_SIZE, MASK_SIZE), np.nan, np.float32)
-        return Sample(crop, box.width / box.height, True, angles, mask, self._no_keypoints(), "")
+        return self._unknown(crop, box.width / box.height, True, "")._replace(angles=angles)
+
+    def _boxed(self, view: View, occluded: bool, rng: np.random.Generator) -> Sample:
+        tilt, scale = sample_tilt(view.elevation, rng) * self._mix.tilted, 1.0
+        tilt *= 0.2 if occluded and view.spec.on_road and rng.random() < 0.7 else 1  # street cameras are mostly level
+        if rng.random() < LOW_RESOLUTION_SHARE + (0.15 if occluded or view.elevation > STEEP else -0.12):
+            across = self._side * min(view.box.width, view.box.height) / max(view.box.width, view.box.height)
+            fewest = FEWEST_PIXELS * (1.6 if occluded else 1)
+            scale = min(max(fewest / across, 0.1), 1) ** rng.uniform(0.25, 1)
+        drawn_scale = min(max(1.7 * scale, 0.35), 1)  # a small photo needs no large scene
+        scene, edited = rolled(self._compositor.compose(view, self._side * drawn_scale, occluded, rng), tilt, rng)
+        box, bare = (edited, True) if edited else object_box(scene, rng)
+        box = _within(box, scene.picture)
+        return self._labelled(self._shoot(scene.picture, box, bare, scale / drawn_scale, rng), scene, box, tilt, rng)
+
+    def _loosely_framed(self, view: View, rng: np.random.Generator) -> Sample:
+        frame = photo_frame(view.box, rng)
+        side = self._side * max(view.box.width, view.box.height) / max(frame.width, frame.height)
+        scene = self._compositor.compose(view, side, False, rng, frame)
+        whole = Box(0, 0, *scene.picture.shape[1::-1])
+        return self._labelled(self._shoot(scene.picture, whole, True, 1, rng), scene, whole, 0, rng)
+
+    def _labelled(self, crop: Pixels, scene: Scene, box: Box, tilt: float, rng: np.random.Generator) -> Sample:
+        view, window = scene.view, self._crop.window(box)
+        angles, size = np.array([view.azimuth, view.elevation, tilt]), view.extents[[1, 0, 2]] * (1, view.body_share, 1)
+        shares = view.box.shifted(-window.x1, -window.y1).scaled(1 / window.width, 1 / window.height)
+        known = *self._marks(scene, box), np.array(shares), size, self.catalogue.folders.index(folder_of(view.cad))
+        return Sample(crop, _aspect(box, rng), True, angles, *known, view.cad)
 
     def _unlabelled(self, picture: Floats, box: Box, cad: str, rng: np.random.Generator) -> Sample:
         box, mask = _within(box, picture), np.zeros((MASK_SIZE, MASK_SIZE), np.float32)
         scale = min(FEWEST_PIXELS / box.height, 1) ** (rng.random() * (rng.random() < 0.4))
         crop = self._shoot(picture, box, rng.random() < 0.6, scale, rng)
-        return Sample(crop, _aspect(box, rng), False, np.array(UNKNOWN), mask, self._no_keypoints(), cad)
+        return self._unknown(crop, _aspect(box, rng), False, cad)._replace(mask=mask)
 
-    def _no_keypoints(self) -> Floats:
-        return np.full((len(self.catalogue.keypoint_names), 3), np.nan)
+    def _unknown(self, crop: Pixels, aspect: float, present: bool, cad: str) -> Sample:
+        angles, box, size = (np.full(count, np.nan) for count in (3, 4, 3))
+        mask = np.full((MASK_SIZE, MASK_SIZE), np.nan, np.float32)
+        keypoints = np.full((len(self.catalogue.keypoint_names), 3), np.nan)
+        return Sample(crop, aspect, present, angles, mask, keypoints, box, size, -1, cad)
 
     def _shoot(self, picture: Floats, box: Box, bare: bool, scale: float, rng: np.random.Generator) -> Pixels:
         """The crop, by the code that crops real photos. A `bare` picture ends at the box."""

@@ -1,7 +1,7 @@
 """An object in a scene: perhaps on a road, with its shadow, among others of its kind, and behind obstacles."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -9,14 +9,19 @@ import numpy as np
 
 from features.synthesis.backgrounds import background, photo_patch, with_road, with_shadow
 from features.synthesis.catalogue import Catalogue, View
+from features.synthesis.lamps import darkened, with_lamps
 from features.synthesis.obstacles import obstacle
+from features.synthesis.street import Street, populate
 from features.synthesis.textures import Size, blend, grain, noise, shaded
 from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import BACKDROP
 
 # The scene's margin on each side of the object, as a share of its box.
 MARGIN = 0.22
-LEAST_SHOWN = 0.25
+LEAST_SHOWN, CLEAR = 0.25, 0.92  # shares of the object that show
+FROM_ABOVE = 30  # degrees
+NIGHT_SHARE, DAYTIME_LAMPS_SHARE = 0.06, 0.1
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,15 @@ class Scene:
         """(H, W, 1): where the object can be seen."""
         return self.view.mask * (1 - self.cover)
 
+    @property
+    def shown_share(self) -> float:
+        return float(self.shown.sum() / max(self.view.mask.sum(), 1))
+
+    def behind(self, picture: Floats, mask: Floats, least_shown: float) -> "Scene":
+        """`picture` has something more in front, at `mask`. It is left out if it would hide too much."""
+        hidden = Scene(picture, self.view, np.maximum(self.cover, mask))
+        return hidden if hidden.shown_share >= least_shown else self
+
 
 @dataclass(frozen=True)
 class Compositor:
@@ -37,18 +51,28 @@ class Compositor:
     photos: Sequence[Path]
     backgrounds: bool = True
 
-    def compose(self, view: View, longest_side: float, occluded: bool, rng: np.random.Generator) -> Scene:
-        """`longest_side` is the object's, in pixels."""
-        frame, scale = view.box.grown(1 + 2 * MARGIN), longest_side / max(view.box.width, view.box.height)
+    def compose(
+        self, view: View, longest_side: float, occluded: bool, rng: np.random.Generator, frame: Box | None = None
+    ) -> Scene:
+        """`longest_side` is the object's, in pixels. `frame` is the part of the view's picture that the scene shows."""
+        frame, scale = frame or view.box.grown(1 + 2 * MARGIN), longest_side / max(view.box.width, view.box.height)
         size = max(round(frame.width * scale), 16), max(round(frame.height * scale), 16)
         view = view.moved(scale, np.array(frame[:2]) * -scale, size)
-        picture = self.empty(size, rng)
+        picture, street = self.empty(size, rng), Street([], [])
         if self.backgrounds:
-            picture = with_road(picture, view, rng) if rng.random() < 0.6 and view.spec.on_road else picture
-            for _ in range(rng.choice([0, 1, 2], p=[0.45, 0.35, 0.2] if occluded else [0.75, 0.17, 0.08])):
-                picture = self._paste(picture, self._neighbour(view, rng.uniform(0.55, 0.95), rng), rng)
+            from_above = view.elevation > FROM_ABOVE
+            if view.spec.on_road and rng.random() < (0.85 if from_above else 0.6):
+                picture = with_road(picture, view, rng)
+            if view.spec.on_road and rng.random() < (0.6 if occluded or from_above else 0.2):
+                street = populate(view, self.catalogue, rng)
+            strays = rng.choice([0, 1, 2], p=[0.6, 0.3, 0.1] if occluded else [0.85, 0.11, 0.04])
+            for other in street.behind or [self._neighbour(view, rng.uniform(0.55, 0.95), rng) for _ in range(strays)]:
+                picture = self._paste(picture, other, rng)
         scene = Scene(self._paste(picture, view, rng), view, np.zeros((*size[::-1], 1), np.float32))
-        return self._occlude(scene, rng) if occluded else scene
+        for other in street.in_front:
+            scene = scene.behind(self._paste(scene.picture, other, rng), other.mask, LEAST_SHOWN if occluded else CLEAR)
+        scene = self._occlude(scene, rng) if occluded and scene.shown_share > CLEAR else scene
+        return self._light(scene, rng) if self.backgrounds and view.spec.on_road else scene
 
     def empty(self, size: Size, rng: np.random.Generator) -> Floats:
         if self.backgrounds:
@@ -66,10 +90,15 @@ class Compositor:
             else:
                 colours, mask = obstacle(size, view.box, rng)
                 picture = blend(scene.picture, colours, mask)
-            hidden = Scene(picture, view, np.maximum(scene.cover, mask))
-            if hidden.shown.sum() >= LEAST_SHOWN * view.mask.sum():
-                scene = hidden
+            scene = scene.behind(picture, mask, LEAST_SHOWN)
         return scene
+
+    def _light(self, scene: Scene, rng: np.random.Generator) -> Scene:
+        if (hour := rng.random()) > NIGHT_SHARE + DAYTIME_LAMPS_SHARE:
+            return scene
+        picture, glare = (darkened(scene.picture, rng), 1.0) if hour < NIGHT_SHARE else (scene.picture, 0.35)
+        lit = with_lamps(picture, scene.view, self.catalogue.keypoint_names, glare, rng)
+        return replace(scene, picture=blend(lit, picture, scene.cover))
 
     def _neighbour(self, view: View, nearness: float, rng: np.random.Generator) -> View:
         """Another object on the same ground, `nearness` times as large. Most face the same way, as parked cars do."""
@@ -91,7 +120,13 @@ class Compositor:
             if self.photos and rng.random() < 0.5:  # real paint mirrors its surroundings in detail
                 mirrored = photo_patch(size, self.photos, rng)
                 colours = colours + shaded(mirrored - mirrored.mean(), view.mask * np.float32(rng.uniform(0.05, 0.3)))
+            if self.photos and view.spec.repaintable and rng.random() < 0.12:  # a livery, or an advertisement
+                colours = blend(colours, colours * 1.6 * photo_patch(size, self.photos, rng), _patches(size, rng))
             if rng.random() < 0.3:  # dirt, and the shade of trees
                 pattern = grain(size, rng) if rng.random() < 0.5 else np.tanh(3 * noise(size, (3, 2), rng))
                 colours = shaded(colours, np.exp(pattern * np.float32(rng.uniform(0.03, 0.22))))
         return shaded(picture, 1 - view.mask) + colours * np.float32(rng.uniform(0.75, 1.15))
+
+
+def _patches(size: Size, rng: np.random.Generator) -> Floats:
+    return (6 * noise(size, (3, 3), rng) - 2).clip(0, 1)

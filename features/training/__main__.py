@@ -20,6 +20,7 @@ from viewpoint.running.terminal import log
 @click.option("--from", "start", type=Path, help="Carry on from this model file, or 'shipped'.")
 @click.option("--slim", is_flag=True, help="Distil the --from model into a faster one.")
 @click.option("--detector", is_flag=True, help="Add a detector of the renders' objects to the model file.")
+@click.option("--metres", "--meters", is_flag=True, help="The CAD files are in metres: learn each object's size.")
 @click.option("--minutes", type=float, show_default=f"{DEFAULT_MINUTES:g}", help="The time budget.")
 @click.option("--samples", type=int, help="A budget of samples, as well or instead.")
 @category_option
@@ -39,6 +40,7 @@ def train(
     start: Path | None,
     slim: bool,
     detector: bool,
+    metres: bool,
     minutes: float | None,
     samples: int | None,
     category: Sequence[str],
@@ -66,6 +68,7 @@ def train(
         tuple(without),
         seed,
         slim,
+        metres,
     )
     if detector:
         from features.detector.run import train_detector

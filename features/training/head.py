@@ -1,5 +1,8 @@
 """A head: what one class of object adds to the shared backbone. It reads the last feature map."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import torch
 from torch import nn
 from torch.nn import functional
@@ -12,12 +15,23 @@ PATCH_WIDTH, MAP_WIDTH = 12, 96
 FINE_MAP = 32
 # The bins' scores are sums of this many waves, so that what is learnt for one bin helps its neighbours.
 HARMONICS = 20
+BOX_GAIN = 0.2  # edges move little, so that their layer can learn at the others' rate
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What a head tells besides the viewpoint, the box and whether there is an object."""
+
+    keypoints: Sequence[str] = ()
+    classes: Sequence[str] = ()
+    size: bool = False  # as the logarithms of metres
 
 
 class Head(nn.Module):
     waves: torch.Tensor
+    whole_crop: torch.Tensor
 
-    def __init__(self, channels: int, side: int, keypoints: int) -> None:
+    def __init__(self, channels: int, side: int, targets: Targets) -> None:
         super().__init__()
         self.normalise = nn.LayerNorm(channels)
         # For each patch: whether it shows the object, and its guess at the azimuth's cosine and sine.
@@ -29,11 +43,15 @@ class Head(nn.Module):
         self.embed = nn.Linear(WIDTH, VIEW_WIDTH)
         self.angles, self.tilt = nn.Linear(VIEW_WIDTH, 4 * HARMONICS), nn.Linear(WIDTH, 2 * HARMONICS)
         self.presence = nn.Linear(channels + WIDTH, 1)
-        self.maps = KeypointMaps(channels, side, keypoints) if keypoints else None
+        self.box = nn.Linear(2 * WIDTH, 4)
+        self.classes = _perceptron(channels + WIDTH, len(targets.classes)) if targets.classes else None
+        self.size = _perceptron(channels + WIDTH, 3) if targets.size else None
+        self.maps = KeypointMaps(channels, side, len(targets.keypoints)) if targets.keypoints else None
         orders = torch.arange(1, HARMONICS + 1)[:, None]
         phases = orders * torch.arange(BINS) * 2 * torch.pi / BINS
         self.register_buffer("waves", torch.cat([phases.cos(), phases.sin()]), persistent=False)
-        for layer in (self.angles, self.tilt):
+        self.register_buffer("whole_crop", torch.tensor([0.0, 0.0, 1.0, 1.0]), persistent=False)
+        for layer in (self.angles, self.tilt, self.box):
             nn.init.normal_(layer.weight, std=0.005)
             nn.init.zeros_(layer.bias)
 
@@ -55,7 +73,14 @@ class Head(nn.Module):
         # The angles need only the first half. The second lets the bank tell one body from another.
         halves = [functional.normalize(half.float()) for half in (embedding, (tokens * on_object).sum(1))]
         outputs = {"embedding": torch.cat(halves, 1), "angles": angles, "presence": presence}
+        outputs["box"] = self.box(torch.cat([pooled, hidden], 1)).float() * BOX_GAIN + self.whole_crop
+        body = torch.cat([halves[1] * tokens.shape[2] ** 0.5, hidden.float()], 1)
+        outputs |= {name: layer(body) for name in ("classes", "size") if (layer := getattr(self, name))}
         return outputs | {"patch_logits": patch_logits} | (self.maps(tokens, hidden) if self.maps else {})
+
+
+def _perceptron(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, MAP_WIDTH), nn.GELU(), nn.Linear(MAP_WIDTH, outputs))
 
 
 class KeypointMaps(nn.Module):

@@ -12,6 +12,8 @@ from predict.estimate.posterior import BINS
 SPREADS, REACHES = (3.0, 2.0, 2.0), (15.0, 6.0, 6.0)
 ANGLE_WEIGHTS = (1.0, 0.9, 0.6)
 KEYPOINT_WEIGHT, HIDDEN_KEYPOINT_WEIGHT = 0.3, 0.25
+BOX_WEIGHT, SIZE_WEIGHT, CLASS_WEIGHT = 8.0, 2.0, 0.5
+BOX_LIMITS = (-0.25, 1.25)  # shares of the crop: what lies farther out cannot be told
 
 
 def soft_targets(angles: torch.Tensor, bin_widths: Sequence[float], soft: bool = True) -> torch.Tensor:
@@ -32,9 +34,20 @@ def total_loss(
     loss = cross_entropy.mean(0) @ angles.new_tensor(ANGLE_WEIGHTS)
     loss += functional.binary_cross_entropy_with_logits(outputs["presence"], present * 0.995 + 0.002)
     loss += _patch_loss(outputs["patch_logits"], torch.as_tensor(batch.mask), angles[:, 0].deg2rad())
+    loss += BOX_WEIGHT * _distance(outputs["box"], torch.as_tensor(batch.box).clamp(*BOX_LIMITS))
+    if "size" in outputs:
+        loss += SIZE_WEIGHT * _distance(outputs["size"], torch.as_tensor(batch.size).log())
+    if "classes" in outputs:
+        folders = torch.as_tensor(batch.folder)
+        mistakes = functional.cross_entropy(outputs["classes"], folders, ignore_index=-1, reduction="none")
+        loss += CLASS_WEIGHT * mistakes.mean()
     if "fine" in outputs:
         loss += KEYPOINT_WEIGHT * _keypoint_loss(outputs, torch.as_tensor(batch.keypoints).float())
     return loss
+
+
+def _distance(found: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    return ((found - wanted.float().nan_to_num()).abs() * wanted.isfinite()).mean()
 
 
 def _patch_loss(logits: torch.Tensor, masks: torch.Tensor, azimuths: torch.Tensor) -> torch.Tensor:

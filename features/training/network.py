@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from features.backbones import Backbone
 from features.backbones.timm_model import LARGEST_GRID
-from features.training.head import Head
+from features.training.head import Head, Targets
 from viewpoint.errors import SvpError
 
 # Crops are brightened or darkened towards this mean, so that dark streets look as the backbone expects.
@@ -16,11 +16,11 @@ MID_TONE, GAMMA_LIMITS = 0.42, (0.5, 1.2)
 
 
 class Network(nn.Module):
-    def __init__(self, backbone: Backbone, categories: int, keypoints: int, bin_widths: Sequence[float]) -> None:
+    def __init__(self, backbone: Backbone, categories: int, targets: Targets, bin_widths: Sequence[float]) -> None:
         super().__init__()
         self.backbone, self.bin_widths = backbone, tuple(bin_widths)
         grid = self.grid(torch.zeros(1, backbone.size, backbone.size, 3, dtype=torch.uint8))
-        self.heads = nn.ModuleList(Head(grid.shape[1], grid.shape[2], keypoints) for _ in range(categories))
+        self.heads = nn.ModuleList(Head(grid.shape[1], grid.shape[2], targets) for _ in range(categories))
         self.eval()  # for good: small batches would ruin the statistics of batch normalisation
 
     def forward(self, crops: torch.Tensor, aspects: torch.Tensor) -> dict[str, torch.Tensor]:

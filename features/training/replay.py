@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from typing import Any
 
 import torch
 from torch.nn import functional
@@ -21,15 +22,17 @@ def replayed(fresh: Iterator[Batch], target: torch.device) -> Generator[Batch, N
 
 
 def _varied(batch: Sample) -> Sample:
-    crops, mask, keypoints = (torch.as_tensor(column) for column in (batch.crop, batch.mask, batch.keypoints))
+    crops, mask, keypoints, box = map(torch.as_tensor, (batch.crop, batch.mask, batch.keypoints, batch.box))
     side, shift = crops.shape[1], torch.randint(-LARGEST_SHIFT, LARGEST_SHIFT + 1, (2,)).tolist()
     planes = _shifted(crops.permute(0, 3, 1, 2).float(), *shift)
     saturation, gain, veil = torch.randn(3, len(crops), 1, 1, 1, device=crops.device)
     toned = torch.lerp(planes.mean(1, keepdim=True), planes, 1 + 0.2 * saturation) * (1 + 0.1 * gain) + 6 * veil
     for axis, pixels in enumerate(shift):
         keypoints[..., axis] += pixels / side
+        box[:, axis::2] += pixels / side
     mask = _shifted(mask[:, None], *(round(pixels * MASK_SIZE / side) for pixels in shift))[:, 0]
-    return Sample._make([toned.clamp(0, 255).permute(0, 2, 3, 1), *batch[1:4], mask, keypoints, ""])
+    varied: dict[str, Any] = {"crop": toned.clamp(0, 255).permute(0, 2, 3, 1), "mask": mask, "keypoints": keypoints}
+    return batch._replace(**varied | {"box": box})
 
 
 def _shifted(planes: torch.Tensor, right: int, down: int) -> torch.Tensor:

@@ -18,14 +18,15 @@ from features.encoding import PieceEncoder
 from features.export import export_encoder
 from features.reduction import MOST_APPEARANCE, VIEW_WIDTH
 from features.replacing import cache_folder
-from features.synthesis.catalogue import Catalogue
+from features.synthesis.catalogue import Catalogue, folder_of
 from features.synthesis.samples import Mix, Sample, Synthesiser
 from features.training.data import Stream, background_photos, real_photos
 from features.training.distillation import TEACHER_SIZE, pruned
+from features.training.head import Targets
 from features.training.loop import Trainer
 from features.training.settings import Ingredient, TrainingSettings
 from features.training.sheet import write_sample_sheet
-from features.training.split import split_shards
+from features.training.split import Split, learnt_classes, split_shards
 from features.training.start import starting_network
 from features.training.validation import Validation, validate
 from predict.model import FORMAT, Description, Model, store_calibration
@@ -64,7 +65,8 @@ def train_model(
     keypoints = _keypoint_names([shard for split in splits for shard in split.training])
     photos = panorama_paths(renders) + background_photos(settings.backgrounds)
     real = real_photos(settings.photos, heads)
-    network, recipe = starting_network(settings, heads, keypoints)
+    classes = [] if settings.categories else learnt_classes(splits[0].training)
+    network, recipe = starting_network(settings, heads, Targets(keypoints, classes, settings.metres))
     grey = Ingredient.COLOUR in settings.without or not all(shard.header.settings["colour"] for shard in shards)
     crop, mix, teacher = Crop(network.backbone.size, grey=grey), _mix(settings), None
     synthesisers = [Synthesiser(Catalogue(split.training, keypoints), crop, photos, mix) for split in splits]
@@ -106,8 +108,8 @@ def train_model(
             "minutes_trained": round(trainer.seconds / 60, 1),
             "held_out": sorted({shard.header.cad for split in splits for shard in split.held_out}),
         }
-        description = Description(crop, "head", True, [], made, heads, network.bin_widths, keypoints)
-        banked = {split.category: split.bank for split in splits}
+        description = Description(crop, "head", True, [], made, heads, network.bin_widths, keypoints, classes)
+        banked = _by_class(splits[0], classes) if classes else {split.category: split.bank for split in splits}
         bank = Bank(banked, description, encoder, Workers(core_count()), BANK_VIEWS)
         count = min(max(trainer.samples // TRAINED_TO_ONE_TRIAL, TRIAL_LIMITS[0]), TRIAL_LIMITS[1])
         with bank.writing(model) as partial:
@@ -121,8 +123,16 @@ def _mix(settings: TrainingSettings) -> Mix:
     return Mix(
         occluded=0 if Ingredient.OCCLUDERS in settings.without else Mix.occluded,
         backgrounds=Ingredient.BACKGROUNDS not in settings.without,
-        steepest_of=3 if settings.slim else 1,  # a student loses the steep views first
     )
+
+
+def _by_class(split: Split, classes: Sequence[str]) -> dict[str, list[Shard]]:
+    """A class of which the bank was to hold no model gets all of its own."""
+    chosen, trained = (
+        {name: [shard for shard in shards if folder_of(shard.header.cad) == name] for name in classes}
+        for shards in (split.bank, split.training)
+    )
+    return {name: chosen[name] or trained[name] for name in classes}
 
 
 def _keypoint_names(shards: Sequence[Shard]) -> list[str]:

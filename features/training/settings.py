@@ -36,6 +36,7 @@ class TrainingSettings:
     without: tuple[Ingredient, ...] = ()
     seed: int = 0
     slim: bool = False  # distil the `start` model into a smaller, faster one
+    metres: bool = False  # the CAD files are in metres, so sizes can be learnt
 
     def __post_init__(self) -> None:
         if self.backbone.lower() == "shipped":

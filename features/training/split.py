@@ -1,11 +1,13 @@
 """Which CAD models of each class are kept back for validation."""
 
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from features.categories import by_category
+from features.synthesis.catalogue import folder_of
 from features.training.settings import TrainingSettings
 from render.shard import Shard
 from viewpoint.errors import SvpError
@@ -28,6 +30,12 @@ def split_shards(shards: Sequence[Shard], settings: TrainingSettings) -> list[Sp
         if not _matching(names, [pattern]):
             raise SvpError(f"no rendered CAD model matches '{pattern}'; their names are like '{names[0]}'")
     return [_split(name, members, settings) for name, members in by_category(shards, settings.categories).items()]
+
+
+def learnt_classes(shards: Sequence[Shard]) -> list[str]:
+    """The top folders, if every CAD model is in one with others. A folder for each model is no set of classes."""
+    counts = Counter(map(folder_of, {shard.header.cad for shard in shards}))
+    return sorted(counts) if len(counts) > 1 and "" not in counts and min(counts.values()) > 1 else []
 
 
 def _split(category: str, shards: Sequence[Shard], settings: TrainingSettings) -> Split:

@@ -7,6 +7,7 @@ import torch
 from features.backbones import dinov2, load_backbone
 from features.export import stored_weights
 from features.recipe import Recipe
+from features.training.head import Targets
 from features.training.network import Network
 from features.training.settings import TrainingSettings
 from predict.model import BIN_WIDTHS, Model
@@ -15,7 +16,7 @@ from viewpoint.errors import SvpError, cause_of
 DINOV2 = ("dinov2", dinov2.SLIM)
 
 
-def starting_network(settings: TrainingSettings, categories: list[str], keypoints: list[str]) -> tuple[Network, Recipe]:
+def starting_network(settings: TrainingSettings, categories: list[str], targets: Targets) -> tuple[Network, Recipe]:
     torch.manual_seed(settings.seed)
     name, size, bin_widths, weights = settings.backbone, settings.size, BIN_WIDTHS, {}
     if settings.start:
@@ -31,14 +32,18 @@ def starting_network(settings: TrainingSettings, categories: list[str], keypoint
     # A trained DINOv2 is whole in its file, so it needs no download.
     whole = weights.get("backbone.network.0.net.blocks.0.mlp.fc1.bias") if recipe.network in DINOV2 else None
     backbone = load_backbone(recipe) if whole is None else dinov2.blank(recipe, len(whole))
-    network = Network(backbone, len(categories), len(keypoints), bin_widths)
+    network = Network(backbone, len(categories), targets, bin_widths)
     if weights:
         backbone.load_state_dict(_under("backbone.", weights), strict=False)
         for head, category in zip(network.heads, categories, strict=True):
             # A new class starts from the first head: what that has learnt of seeing carries over.
             stored = _under(f"heads.{description.head_of(category)}.", weights)
-            kept = [part for part in stored if keypoints == description.keypoints or not part.startswith("maps.")]
-            head.load_state_dict({part: stored[part] for part in kept}, strict=False)
+            same = {
+                "maps": targets.keypoints == description.keypoints,
+                "classes": targets.classes == description.classes,
+            }
+            kept = {part: values for part, values in stored.items() if same.get(part.split(".")[0], True)}
+            head.load_state_dict(kept, strict=False)
     return network, recipe
 
 
