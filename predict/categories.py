@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from predict.encoder import Features
 from predict.model import Model
 from viewpoint.errors import SvpError
 
@@ -37,10 +38,11 @@ class Categories:
             name.lower(): self._category(name, slice(start, end))
             for name, start, end in zip(description.categories, [0, *ends], ends, strict=False)
         }
-        # A bank can be searched whole, but a head knows only its own category.
+        # A bank can be searched whole, but a head knows only its own category, or the classes that it tells apart.
         self._fallback: Category | None = next(iter(self._named.values()))
         if len(self._named) > 1:
-            self._fallback = self._category("", slice(None)) if description.estimator == "bank" else None
+            serves_all = description.estimator == "bank" or description.classes
+            self._fallback = self._category("", slice(None)) if serves_all else None
         if chosen is not None:
             self._fallback = None
             self._fallback, self._named = self.of(chosen), {}
@@ -56,6 +58,12 @@ class Categories:
         fault = f"no category is named {name}" if name else "several categories"
         advice = f"choose {' or '.join(self._named)} with --category" if any(self._named) else "it has none"
         raise SvpError(f"{self._model.path}: {fault}: {advice}")
+
+    def seen_in(self, features: Features, asked: Category) -> Category:
+        """The class that the head sees, unless one was asked for."""
+        if asked.name or not (classes := self._model.description.classes):
+            return asked
+        return self.of(classes[features["classes"].argmax()])
 
     def _category(self, name: str, rows: slice) -> Category:
         model, keypoints = self._model, self._model.description.keypoints

@@ -15,6 +15,7 @@ from viewpoint.geometry.frame import Detection, Frame
 
 # A JPEG is decoded smaller while each box keeps this many pixels for each one of its crop.
 OVERSAMPLING = 1.5
+LOOSEST = 0.6  # an object with no box keeps them if it fills this share of the picture
 LARGEST_RECTIFIED = 1024  # pixels
 # An object's outline within its box is taken to be this, between an ellipse and the box.
 _CIRCLE = np.stack([wave(np.linspace(0, 2 * np.pi, 33)) for wave in (np.cos, np.sin)], 1)
@@ -33,6 +34,7 @@ class Roi:
     camera: Camera | None
     window: Box  # what the crop shows, in the frame or else in the picture of `rectified`
     rectified: Camera | None = None  # an upright camera that faces the box
+    whole: Frame | None = None  # a small copy of the frame, while the object's box in it is still to be found
 
     @property
     def aspect(self) -> float:
@@ -50,25 +52,40 @@ class Roi:
             return self.camera.pixels(self.rectified.rays(points) @ self.facing.T)
         return points
 
+    def box_in_frame(self, shares: Floats) -> Box:
+        """From a box in shares of the crop."""
+        x1, y1, x2, y2 = shares
+        x, y = (x1 + x2) / 2, (y1 + y2) / 2
+        middles = self.to_frame(np.array([(x1, y), (x, y1), (x2, y), (x, y2)]))
+        return Box(*middles.min(axis=0).tolist(), *middles.max(axis=0).tolist()).clipped(*self.image_size)
+
 
 def cut_out(frame: Frame, detection: Detection, crop: Crop) -> Roi:
     """Raises SvpError if the box does not fit the frame."""
     box, camera = frame.checked_box(detection.box), frame.camera and frame.camera.for_picture(*frame.size)
     common = replace(detection, box=box), box, frame.size, frame.time, camera
-    if camera is None or not (camera.pitch or camera.roll or any(camera.distortion)):
+    if camera is None:
         return Roi(crop(frame.pixels, box.scaled(*frame.scale)), *common, crop.window(box))
     pixels, framed, rectified = _rectify(frame, box, camera)
     return Roi(crop(pixels, framed), *common, crop.window(framed), rectified)
 
 
+def cut_out_whole(frame: Frame, detection: Detection, crop: Crop) -> Roi:
+    """For a picture whose object may have a margin round it."""
+    picture = frame.picture.reduce(max(int(min(frame.picture.size) / (OVERSAMPLING * crop.size / LOOSEST)), 1))
+    whole = replace(frame, pixels=picture)
+    return replace(cut_out(whole, detection, crop), whole=whole)
+
+
 def shrink_for(boxes: Sequence[Box | None], crop: Crop) -> Shrink:
     """No larger than the crops of those boxes need."""
     shortest = min((min(box.width, box.height) for box in boxes if box), default=math.inf)
-    return lambda width, height: min(width, height, shortest) / (OVERSAMPLING * crop.size)
+    share = LOOSEST if None in boxes else 1
+    return lambda width, height: min(share * width, share * height, shortest) / (OVERSAMPLING * crop.size)
 
 
 def _rectify(frame: Frame, box: Box, camera: Camera) -> tuple[Pixels, Box, Camera]:
-    """Towards the corners of a camera that is not level, objects lean and shear. This view of the box undoes that."""
+    """Off the axis objects stretch, and they lean if the camera is not level. This view of the box undoes that."""
     import cv2  # slow to import
 
     facing = camera.facing(camera.rays([box.centre])[0])

@@ -54,6 +54,7 @@ class Description:
     bin_widths: tuple[float, ...] = BIN_WIDTHS  # of those heads
     keypoints: list[str] = field(default_factory=list)
     classes: list[str] = field(default_factory=list)  # the categories that one head tells apart, in its order
+    finds_box: bool = False  # its heads tell where in a crop the object is
 
     @cached_property
     def categories(self) -> list[str]:

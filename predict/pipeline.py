@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from predict.categories import Categories, Category
-from predict.crop import Roi, cut_out
+from predict.crop import Roi, cut_out, cut_out_whole
 from predict.encoder import EMBEDDING, Features
 from predict.estimate.bank import BankEstimator
 from predict.estimate.head import HeadEstimator
@@ -19,12 +19,17 @@ from predict.model import Model
 from predict.prediction import Prediction
 from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import Box, overlaps
 from viewpoint.geometry.frame import Detection, Frame
 from viewpoint.geometry.pose import Pose
+from viewpoint.geometry.vehicles import Size
 from viewpoint.running.parallel import batched
 
 # Searching reads the whole bank, so crops share a search.
 CROPS_A_SEARCH = 16
+# The search for an object's box ends after so many crops, or when the box overlaps its crop by this much.
+MOST_LOOKS, TIGHT = 3, 0.8
+SMALLEST_FOUND = 8  # pixels
 
 
 class Estimator(Protocol):
@@ -49,14 +54,16 @@ class Pipeline:
     def crop(self, frame: Frame, detection: Detection) -> Roi:
         """Raises SvpError if the box does not fit, or no category can answer for it."""
         self.categories.of(detection.category)
-        return cut_out(frame, detection, self.model.description.crop)
+        unboxed = detection.box is None and frame.extent == Box(0, 0, *frame.size)
+        cut = cut_out_whole if unboxed and self.model.description.finds_box else cut_out
+        return cut(frame, detection, self.model.description.crop)
 
     def __call__(
         self, rois: Sequence[Roi], threads: int = 1, top: int = 1, keypoints: bool = False
     ) -> list[Prediction]:
-        categories = [self.categories.of(roi.detection.category) for roi in rois]
-        heads = [category.head for category in categories]
-        features = self.encoder([roi.pixels for roi in rois], [roi.aspect for roi in rois], heads, threads)
+        rois, features = self.encode(rois, threads)
+        asked = (self.categories.of(roi.detection.category) for roi in rois)
+        categories = list(map(self.categories.seen_in, features, asked))
         predictions = {}
         for category in dict.fromkeys(categories):
             rows = [row for row, other in enumerate(categories) if other is category]
@@ -66,6 +73,18 @@ class Pipeline:
                 predictions[row] = self._localise(rois[row], estimate, category, top, found)
         views = place_vehicles(self.model, [predictions[row] for row in range(len(rois))])
         return [replace(view, keypoints={}) if view.keypoints and not keypoints else view for view in views]
+
+    def encode(self, rois: Sequence[Roi], threads: int = 1) -> tuple[list[Roi], list[Features]]:
+        """A whole picture whose object turns out to have a margin is cropped to it, and encoded again."""
+        rois, features, pending = list(rois), list[Features]([{}] * len(rois)), list(range(len(rois)))
+        for remaining in reversed(range(MOST_LOOKS)):
+            heads = [self.categories.of(rois[row].detection.category).head for row in pending]
+            crops, aspects = [rois[row].pixels for row in pending], [rois[row].aspect for row in pending]
+            for row, encoded in zip(pending, self.encoder(crops, aspects, heads, threads), strict=True):
+                features[row] = encoded
+            closer = {row: roi for row in pending if remaining and (roi := self._closer(rois[row], features[row]))}
+            rois, pending = [closer.get(row, roi) for row, roi in enumerate(rois)], list(closer)
+        return rois, features
 
     def estimate(
         self, features: Sequence[Features], category: Category, left_out: Sequence[int] | None = None
@@ -93,6 +112,14 @@ class Pipeline:
         if names := list(dict.fromkeys(name for category in self.categories for name in category.keypoints)):
             return names
         raise SvpError(f"{self.model.path}: has no keypoints; `make train` learns them from CAD files that do")
+
+    def _closer(self, roi: Roi, features: Features) -> Roi | None:
+        if roi.whole is None or features["presence"] < 0:
+            return None
+        box = roi.box_in_frame(features["box"]).rounded(0)
+        if min(box.width, box.height) < SMALLEST_FOUND or overlaps(box, roi.box).item() > TIGHT:
+            return None
+        return replace(self.crop(roi.whole, replace(roi.detection, box=box)), whole=roi.whole)
 
     def _estimator(self, category: Category) -> Estimator:
         description = self.model.description
@@ -125,6 +152,7 @@ class Pipeline:
             keypoints,
             roi.camera,
             roi.time,
+            None if posterior.size is None else Size(*posterior.size.tolist()),
         )
 
     def _keypoints(self, roi: Roi, features: Features, posterior: Posterior, category: Category) -> dict[str, Keypoint]:

@@ -102,7 +102,7 @@ class Predictor:
         """Each CAD model's render that is most like the object, nearest first."""
         pipeline, roi = self.pipeline, or_raise(self.crop(image, None, [_to_detection(box)])[0], image)
         category = pipeline.categories.of(roi.detection.category)
-        features = pipeline.encoder([roi.pixels], [roi.aspect], category.head, threads_for_one())
+        _, features = pipeline.encode([roi], threads_for_one())
         [(_, similarities)] = pipeline.estimate(features, category)
         order = np.argsort(-similarities)
         firsts = np.unique(self.model.labels[category.rows]["cad"][order], return_index=True)[1]

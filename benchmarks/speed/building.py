@@ -15,6 +15,7 @@ from features.device import Device
 from features.synthesis.catalogue import Catalogue
 from features.synthesis.samples import Mix, Synthesiser
 from features.training.data import Stream
+from features.training.head import Targets
 from features.training.loop import BATCH_SIZES, Trainer
 from features.training.settings import TrainingSettings
 from features.training.start import starting_network
@@ -56,7 +57,7 @@ def training(assets: Path) -> Iterator[Row]:
     stream = Stream([Synthesiser(Catalogue(shards, keypoints), crop, photos, Mix())], [0])
     batches = [default_collate([stream[step * size + row] for row in range(size)]) for step in range(STEPS)]
     bare, fed = (
-        Trainer(starting_network(settings, [""], keypoints)[0], Device.choose("cpu"), settings, folder / name)
+        Trainer(starting_network(settings, [""], Targets(keypoints))[0], Device.choose("cpu"), settings, folder / name)
         for name in ("bare", "fed")
     )
     start = time.monotonic()

@@ -31,8 +31,9 @@ def _varied(batch: Sample) -> Sample:
         keypoints[..., axis] += pixels / side
         box[:, axis::2] += pixels / side
     mask = _shifted(mask[:, None], *(round(pixels * MASK_SIZE / side) for pixels in shift))[:, 0]
-    varied: dict[str, Any] = {"crop": toned.clamp(0, 255).permute(0, 2, 3, 1), "mask": mask, "keypoints": keypoints}
-    return batch._replace(**varied | {"box": box})
+    crops = toned.clamp(0, 255).permute(0, 2, 3, 1)
+    varied: dict[str, Any] = {"crop": crops, "mask": mask, "keypoints": keypoints, "box": box}
+    return batch._replace(**varied)
 
 
 def _shifted(planes: torch.Tensor, right: int, down: int) -> torch.Tensor:

@@ -108,7 +108,7 @@ def train_model(
             "minutes_trained": round(trainer.seconds / 60, 1),
             "held_out": sorted({shard.header.cad for split in splits for shard in split.held_out}),
         }
-        description = Description(crop, "head", True, [], made, heads, network.bin_widths, keypoints, classes)
+        description = Description(crop, "head", True, [], made, heads, network.bin_widths, keypoints, classes, True)
         banked = _by_class(splits[0], classes) if classes else {split.category: split.bank for split in splits}
         bank = Bank(banked, description, encoder, Workers(core_count()), BANK_VIEWS)
         count = min(max(trainer.samples // TRAINED_TO_ONE_TRIAL, TRIAL_LIMITS[0]), TRIAL_LIMITS[1])

@@ -1,6 +1,6 @@
 """The thesis's estimator: the viewpoint of the renders that are nearest by cosine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ FROZEN_TEMPERATURE, TRAINED_TEMPERATURE = 0.02, 0.04
 class BankEstimator:
     """The angles are a weighted mean of the renders round the nearest, so they can fall between renders."""
 
-    head: HeadEstimator | None = None  # a trained encoder's, for what no bank holds: tilt, and pictures of nothing
+    head: HeadEstimator | None = None  # a trained encoder's, for what no bank holds: tilt, size and presence
 
     def __call__(self, features: Features, similarities: Floats, labels: np.ndarray) -> Posterior:
         best, temperature = similarities.argmax(), TRAINED_TEMPERATURE if self.head else FROZEN_TEMPERATURE
@@ -31,6 +31,7 @@ class BankEstimator:
         weights *= np.abs(turns) <= WINDOW
         azimuth = wrapped(centre + np.average(turns, weights=weights))
         elevation = float(np.average(labels["elevation"][rows], weights=weights))
-        learnt = self.head and self.head(features, similarities, labels)
-        tilt, objectness = (learnt.tilt, learnt.objectness) if learnt else (None, float(similarities[best]))
-        return Posterior(azimuth, elevation, tilt, distribution / distribution.sum(), objectness)
+        distribution /= distribution.sum()
+        if self.head:
+            return replace(self.head(features), azimuth=azimuth, elevation=elevation, distribution=distribution)
+        return Posterior(azimuth, elevation, None, distribution, float(similarities[best]))

@@ -23,4 +23,5 @@ class HeadEstimator:
         azimuth, *peaks = map(peak_of, probabilities)
         widths, middles = np.array(self.bin_widths[1:]), np.array([self.middle_elevation, 0])
         elevation, tilt = (middles + signed_difference(peaks, middles / widths) * widths).tolist()
-        return Posterior(azimuth, min(max(elevation, -90), 90), tilt, probabilities[0], float(features["presence"]))
+        elevation, size = min(max(elevation, -90), 90), np.exp(features["size"]) if "size" in features else None
+        return Posterior(azimuth, elevation, tilt, probabilities[0], float(features["presence"]), size)

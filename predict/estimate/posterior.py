@@ -30,6 +30,7 @@ class Posterior:
     tilt: float | None
     distribution: Floats  # (360,): the probability of each whole degree of azimuth
     objectness: float  # greater where there is a whole object, on a scale of the model's own
+    size: Floats | None = None  # length, width and height in metres, if the encoder has learnt them
 
     @property
     def agreement(self) -> float:

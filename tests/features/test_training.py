@@ -16,6 +16,7 @@ from features.synthesis.catalogue import Catalogue
 from features.synthesis.samples import Mix, Sample, Synthesiser
 from features.training.data import Stream
 from features.training.distillation import pruned
+from features.training.head import Targets
 from features.training.loop import Trainer
 from features.training.replay import replayed
 from features.training.run import train_model
@@ -34,7 +35,7 @@ QUICK = TrainingSettings("resnet18.a1_in1k", size=64, samples=96, categories=("l
 
 def same_as_file(path, categories, picture):
     """The cosine between the embeddings of a model file and of the network that training would carry on from it."""
-    network, _ = starting_network(TrainingSettings(start=path), categories, list(CAR_KEYPOINTS))
+    network, _ = starting_network(TrainingSettings(start=path), categories, Targets(list(CAR_KEYPOINTS)))
     model, box = Model(path), Box(0, 0, *picture.size)
     pixels = model.description.crop(picture, box)
     [outputs], crop = (
@@ -101,7 +102,7 @@ def test_each_category_answers_from_its_head_and_rows(trained, photo, command):
 
 
 def test_an_untrained_network_learns_the_azimuths_that_it_is_shown(random_shards, tmp_path):
-    network, device = starting_network(QUICK, [""], [])[0], Device.choose("cpu")
+    network, device = starting_network(QUICK, [""], Targets())[0], Device.choose("cpu")
     plain = Mix(empty=0, close_ups=0, overturned=0, occluded=0)
     samples = Stream([Synthesiser(Catalogue(random_shards), Crop(64, grey=False), [], plain)], [0]).first(12)
     assert validate(network, device, samples, 0).azimuth > 45
@@ -173,7 +174,7 @@ def test_a_bad_background_is_named_before_training_starts(random_shards, tmp_pat
 
 
 def test_a_pruned_network_starts_close_to_its_teacher(random_shards):
-    teacher, _ = starting_network(TrainingSettings(), [""], [])
+    teacher, _ = starting_network(TrainingSettings(), [""], Targets())
     synthesiser = Synthesiser(Catalogue(random_shards), Crop(112, grey=False), [], Mix())
     samples = [synthesiser.sample(np.random.default_rng(seed)) for seed in range(28)]
     student, crops = pruned(teacher, samples[4:]), torch.from_numpy(np.stack([sample.crop for sample in samples[:4]]))
