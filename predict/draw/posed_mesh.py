@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from predict.draw.depth import nearest_faces
 from predict.model import Model
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.depth import nearest_faces
 from viewpoint.geometry.framing import Framing, project
 from viewpoint.geometry.objects import Mesh
 

@@ -1,4 +1,4 @@
-"""A depth buffer in NumPy, as drawing has no Blender."""
+"""A depth buffer in NumPy, as predicting has no Blender."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ def nearest_faces(corners: Floats, depths: Floats, side: int) -> NDArray[np.intp
     """The face that each pixel of a square shows, or -1. `corners` is (F, 3, 2) and `depths` (F, 3)."""
     # Laid out corner by corner, as NumPy is slow along an axis of three.
     (x, y), inverse = np.ascontiguousarray(corners.T - 0.5, np.float32), (1 / depths.T).astype(np.float32)
-    top, bottom = np.ceil(y.min(axis=0)), np.floor(y.max(axis=0))
+    top, bottom = np.ceil(y.min(axis=0)).clip(0), np.floor(y.max(axis=0)).clip(max=side - 1)
     area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
     covers_a_pixel = (top <= bottom) & (np.ceil(x.min(axis=0)) <= x.max(axis=0))
     faces = np.flatnonzero(covers_a_pixel & (np.abs(area) > 1e-4))
