@@ -80,9 +80,8 @@ def _with_shipped(
     cache["encoder"] = np.frombuffer(model.onnx, np.uint8)
     dimensions = shipped.DIMENSIONS if recipe.dimensions is None else recipe.dimensions
     made = {"backbone": "shipped", "architecture": description.recipe["backbone"], "dimensions": dimensions}
-    return replace(description, estimator="bank", recipe=made, classes=[]), PieceEncoder(
-        cache, description.crop, device
-    )
+    description = replace(description, estimator="bank", recipe=made, classes=[])
+    return description, PieceEncoder(cache, description.crop, device)
 
 
 def _with_pretrained(

@@ -9,13 +9,17 @@ from hypothesis import strategies as st
 from features.calibration import fit_logistic
 from features.synthesis.backgrounds import with_road
 from features.synthesis.catalogue import Catalogue
-from features.synthesis.framing import rolled
+from features.synthesis.framing import rolled, sample_tilt
+from features.synthesis.lamps import with_lamps
 from features.synthesis.samples import MASK_SIZE, Mix, Synthesiser
 from features.synthesis.scene import Compositor
+from features.synthesis.street import populate
 from features.training.loss import soft_targets
 from predict.estimate.head import HeadEstimator
 from predict.model import BIN_WIDTHS
+from render.settings import RenderSettings
 from render.shard import panorama_paths
+from render.shots import plan_shots
 from viewpoint.formats.records import Annotation, Source
 from viewpoint.geometry.angles import angle_error, viewpoint_to_rotation
 from viewpoint.geometry.crop import Crop
@@ -69,6 +73,37 @@ def test_synthesis_assumes_only_what_the_spec_allows(spec, shards, photo, tmp_pa
     label = Annotation(Source.at(path), Detection(), Viewpoint(40, 4, 10))
     angles = {tuple(synthesiser.from_photo(label, rng).angles) for _ in range(8)}
     assert angles == ({(40, 4, 10), (320, 4, -10)} if is_vehicle else {(40, 4, 10)})
+
+
+@given(st.integers(0, 23), st.booleans())
+def test_a_view_knows_its_stretched_size(catalogue, row, mirrored):
+    shard, view = catalogue.shards[0], catalogue.view(row, mirrored)
+    [shot] = plan_shots(RenderSettings.random(24), shard.header.cad, range(row, row + 1), VEHICLE)
+    np.testing.assert_allclose(view.extents, np.ptp(shard.mesh().vertices, axis=0) * shot.stretch, rtol=1e-3)
+    assert 0.8 < view.body_share < 0.95, "its mirrors stand out"
+
+
+def test_in_a_queue_seen_from_above_the_nearer_are_lower_and_larger(shards):
+    catalogue, rng = Catalogue(shards[:1]), np.random.default_rng(0)
+    view = catalogue.view(18).moved(0.3, np.array([200, 200]), (480, 480))
+    streets, box = [populate(view, catalogue, rng) for _ in range(20)], view.box
+    for others, nearer in zip(zip(*streets, strict=True), (False, True), strict=True):
+        queue = [other.box for row in others for other in row if abs(other.box.centre[0] - box.centre[0]) < 15]
+        assert {(other.y2 > box.y2, other.width > box.width) for other in queue} == {(nearer, nearer)}
+
+
+def test_lamps_are_white_in_front_and_red_behind(shards):
+    catalogue, rng = Catalogue(shards, CAR_KEYPOINTS), np.random.default_rng(0)
+    front, rear = (
+        with_lamps(np.zeros((176, 256, 3), np.float32), catalogue.view(row), CAR_KEYPOINTS, 1, rng).sum((0, 1))
+        for row in (0, 9)
+    )
+    assert front[1] > 0.8 * front[0] > 0 and rear[1] < 0.3 * rear[0]
+
+
+def test_straight_down_there_is_no_tilt():
+    rng = np.random.default_rng(0)
+    assert {sample_tilt(90, rng) for _ in range(20)} == {0} != {sample_tilt(40, rng)}
 
 
 def test_a_scene_rolls_as_the_rotation_matrix_does(catalogue):

@@ -21,7 +21,7 @@ from features.training.loop import Trainer
 from features.training.replay import replayed
 from features.training.run import train_model
 from features.training.settings import TrainingSettings
-from features.training.split import split_shards
+from features.training.split import learnt_classes, split_shards
 from features.training.start import starting_network
 from features.training.validation import validate
 from predict import Predictor, SvpError
@@ -112,6 +112,30 @@ def test_an_untrained_network_learns_the_azimuths_that_it_is_shown(random_shards
     assert validate(network, device, samples, 0).azimuth < 3
 
 
+def test_one_head_learns_the_folders_as_classes_and_the_sizes_and_boxes(random_shards, tmp_path):
+    catalogue = Catalogue([one for one in random_shards if ("low" in one.header.cad) == ("sal" in one.header.cad)])
+    network, _ = starting_network(QUICK, [""], Targets(classes=catalogue.folders, size=True))
+    loose = Mix(empty=0, close_ups=0, overturned=0, occluded=0, loose=0.5)
+    samples = Stream([Synthesiser(catalogue, Crop(64, grey=False), [], loose)], [0]).first(8)
+    batch, heads = default_collate([(sample, 0) for sample in samples])
+    trainer = Trainer(network, Device.choose("cpu"), replace(QUICK, samples=640), tmp_path / "checkpoint")
+    while trainer.progress < 1:
+        trainer.step(batch, heads)
+    told = {name: values[:, 0].detach() for name, values in network(batch.crop, batch.aspect.float()).items()}
+    assert told["classes"].argmax(1).tolist() == batch.folder.tolist() and len(set(batch.folder.tolist())) == 2
+    assert (told["size"].exp() / batch.size - 1).abs().mean() < 0.05
+    assert (told["box"] - batch.box).abs().mean() < 0.03 < (torch.tensor([0, 0, 1, 1]) - batch.box).abs().mean() / 2
+
+
+@pytest.mark.parametrize(
+    ("names", "classes"),
+    [("b/1 b/2 a/1 a/x/2", ["a", "b"]), ("a/1 a/2", []), ("a/1 a/2 b/1", []), ("a/1 a/2 b/1 b/2 3 4", [])],
+)
+def test_folders_of_several_models_are_classes(shards, names, classes):
+    renamed = [replace(shards[0], header=replace(shards[0].header, cad=cad)) for cad in names.split()]
+    assert learnt_classes(renamed) == classes
+
+
 def test_fine_tuning_the_shipped_model_on_photos_outlasts_its_export(random_shards, shards, command, tmp_path):
     """The photos are labelled as from 20° higher than they look, as by a wide lens."""
     lines, model = ["image,azimuth,elevation"], tmp_path / "model.h5"
@@ -186,11 +210,13 @@ def test_replayed_samples_keep_their_labels_as_they_move():
     crops = torch.zeros(8, 64, 64, 3, dtype=torch.uint8)
     crops[torch.arange(8), 20, 10 + 4 * torch.arange(8)] = 250
     points = torch.stack([(10.5 + 4 * torch.arange(8)) / 64, torch.full((8,), 20.5 / 64), torch.ones(8)], 1)[:, None]
-    batch = Sample(crops, torch.ones(8), torch.ones(8), torch.zeros(8, 3), torch.zeros(8, 32, 32), points, ())
+    ones, threes, boxes = torch.ones(8), torch.zeros(8, 3), points[:, 0, :2].repeat(1, 2)
+    batch = Sample(crops, ones, ones, threes, torch.zeros(8, 32, 32), points, boxes, threes, ones, ())
     with closing(replayed(repeat((batch, torch.arange(8))), torch.device("cpu"))) as batches:
         for drawn, _ in islice(batches, 5):
             rows, columns = np.divmod(drawn.crop[..., 0].flatten(1).argmax(1).numpy(), 64)
             np.testing.assert_allclose(drawn.keypoints[:, 0, :2] * 64, np.c_[columns, rows] + 0.5, atol=1e-4)
+            np.testing.assert_allclose(drawn.box, drawn.keypoints[:, 0, :2].repeat(1, 2), atol=1e-6)
 
 
 @pytest.mark.parametrize("kind", [ValueError, MemoryError, SystemExit])
