@@ -14,7 +14,7 @@ from predict.estimate.posterior import TOLERANCE
 from viewpoint.formats.kitti import DONT_CARE
 from viewpoint.formats.records import Annotation
 from viewpoint.geometry.angles import Floats, azimuth_bin
-from viewpoint.geometry.boxes import Box, overlaps
+from viewpoint.geometry.boxes import Box, intersections, overlaps
 from viewpoint.geometry.frame import Detection
 
 LEAST_OVERLAP = 0.5
@@ -85,4 +85,4 @@ def _hides(region: Detection, detection: Detection) -> bool:
 def share_inside(box: Box | None, region: Box | None) -> float:
     if not (box and region and box.area):
         return 0.0
-    return box.shifted(-region.x1, -region.y1).clipped(region.width, region.height).area / box.area
+    return intersections(box, region).item() / box.area

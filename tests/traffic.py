@@ -9,6 +9,7 @@ from viewpoint.geometry.angles import angle_error
 from viewpoint.geometry.vehicles import TYPICAL_SIZES
 
 SIZE, CAR = (1280, 720), TYPICAL_SIZES["car"].size
+NEAR = Box(100, 100, 250, 200)
 
 
 def true_pose(camera, right, ahead, heading, size=CAR):
@@ -30,3 +31,9 @@ def perfect_view(model, camera, pose, size=CAR, **others):
     return Prediction(
         turned, True, 0.99, 1, False, "", Detection(box, "car"), SIZE, (match,), shares / shares.sum(), **given
     )
+
+
+def seen_from(azimuth, time=0, box=NEAR):
+    """Without a camera, from 15 degrees above."""
+    shares, pose = np.exp(-angle_error(DEGREES, azimuth) / 4), Pose.from_viewpoint(azimuth, 15)
+    return Prediction(pose, True, 0.99, 1, False, "", Detection(box), SIZE, (), shares / shares.sum(), time=time)

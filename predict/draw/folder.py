@@ -14,7 +14,9 @@ from viewpoint.running.parallel import core_count, map_in_order
 JPEG = {"format": "JPEG", "quality": 92, "subsampling": 0}
 
 
-def drawing_to(folder: Path, model: Model, outcomes: Iterable[Outcome], adding: bool = False) -> Iterator[Outcome]:
+def drawing_to(
+    folder: Path, model: Model, outcomes: Iterable[Outcome], adding: bool = False, dots: bool = True
+) -> Iterator[Outcome]:
     """Pass the outcomes on. Boxes in consecutive rows of one photo share a drawing, which replaces that photo's last.
 
     If they are only `adding` to the boxes of an earlier run, its drawings stay.
@@ -32,7 +34,7 @@ def drawing_to(folder: Path, model: Model, outcomes: Iterable[Outcome], adding: 
     def draw(job: tuple[list[Outcome], str, Path | None]) -> list[Outcome]:
         rows, origin, target = job
         if target:
-            picture = draw_predictions(model, rows[0].source.path, list(filter(None, map(view_of, rows))))
+            picture = draw_predictions(model, rows[0].source.path, list(filter(None, map(view_of, rows))), dots=dots)
             with outputs.writing(target, origin) as partial:
                 picture.save(partial, **JPEG)  # type: ignore[arg-type]
         return rows

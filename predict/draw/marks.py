@@ -9,9 +9,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 from predict.draw.posed_mesh import PosedMesh
 from predict.estimate.posterior import DEGREES
+from predict.prediction import Prediction
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.keypoints import side_colour
 
 Colour = tuple[int, int, int]
 GREEN, AMBER, WHITE, GREY, INK = (40, 255, 70), (255, 190, 30), (255, 255, 255), (150, 150, 150), (15, 15, 15)
@@ -32,17 +34,26 @@ SHARPNESS = 3  # dials are drawn this much larger, and reduced
 
 
 def draw_edges(canvas: Pixels, mesh: PosedMesh, box: Box) -> None:
-    _outline(canvas, mesh.edges(box), GREEN, _thickness(box))
+    draw_lines(canvas, mesh.edges(box), GREEN, _thickness(box))
 
 
 def draw_cuboid(canvas: Pixels, mesh: PosedMesh, box: Box) -> None:
     """The faces towards the camera, with the front in amber, and an arrow from the nose."""
     faces, thickness = mesh.cuboid(box), _thickness(box)
-    _outline(canvas, [corners for corners, facing in faces[1:] if facing], WHITE, thickness)
+    draw_lines(canvas, [corners for corners, facing in faces[1:] if facing], WHITE, thickness)
     (front, towards_us), arrow = faces[0], mesh.place(ARROW, box)
-    _outline(canvas, [front] * towards_us + [arrow], AMBER, thickness + (max(box.width, box.height) > 150))
+    draw_lines(canvas, [front] * towards_us + [arrow], AMBER, thickness + (max(box.width, box.height) > 150))
     if towards_us:  # otherwise it lies behind the object, which it must not cover
         cv2.fillPoly(canvas, _fixed([arrow]), AMBER, cv2.LINE_AA, FRACTION_BITS)
+
+
+def draw_keypoints(picture: Image.Image, view: Prediction, box: Box) -> None:
+    """The visible ones. `box` is where the view's lies in this picture."""
+    radius, zoom = max(3, max(box.width, box.height) / 75), box.width / view.box.width
+    for name, (x, y, visible, _) in view.keypoints.items():
+        if visible:
+            centre = (x - view.box.x1) * zoom + box.x1, (y - view.box.y1) * zoom + box.y1
+            ImageDraw.Draw(picture).circle(centre, radius, side_colour(name), "black", round(radius / 4))
 
 
 def dial(distribution: Floats, azimuth: float, side: int, names: bool = False) -> Image.Image:
@@ -70,9 +81,9 @@ def dial(distribution: Floats, azimuth: float, side: int, names: bool = False) -
     return picture.reduce(SHARPNESS)
 
 
-def tag(text: str, height: int, beside: Image.Image | None = None) -> Image.Image:
+def tag(text: str, height: int, beside: Image.Image | None = None, text_share: float = 0.46) -> Image.Image:
     """A caption on a dark plate, after a square picture of its height."""
-    font, start = _font(round(height * 0.46)), height * (1.1 if beside else 0.25)
+    font, start = _font(round(height * text_share)), height * (1.1 if beside else 0.25)
     picture = Image.new("RGBA", (round(start + font.getlength(text) + height / 4), height))
     draw = ImageDraw.Draw(picture)
     draw.rounded_rectangle((0, 0, picture.width - 1, height - 1), height / 4, (*INK, 190))
@@ -86,7 +97,7 @@ def _thickness(box: Box) -> int:
     return max(1, round(max(box.width, box.height) / 520))
 
 
-def _outline(canvas: Pixels, lines: Sequence[Floats], colour: Colour, thickness: int) -> None:
+def draw_lines(canvas: Pixels, lines: Sequence[Floats], colour: Colour, thickness: int) -> None:
     cv2.polylines(canvas, _fixed(lines), True, colour, thickness, cv2.LINE_AA, FRACTION_BITS)
 
 

@@ -23,7 +23,7 @@ SHORTEST_LINE = 40  # pixels; shorter ones are clutter
 FARTHEST = 8.0  # diagonals
 
 
-class _Shape(NamedTuple):
+class Drawable(NamedTuple):
     """What is the same from every viewpoint."""
 
     mesh: Mesh
@@ -34,7 +34,7 @@ class _Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class PosedMesh:
-    shape: _Shape
+    shape: Drawable
     distance: float
     azimuth: float
     elevation: float
@@ -45,7 +45,7 @@ class PosedMesh:
         cls, model: Model, cad: str, azimuth: float, elevation: float, tilt: float | None = None, share: float = 1
     ) -> "PosedMesh":
         """The smaller the object's `share` of the photo's width, the farther off it is taken to stand."""
-        shape = _shape(model, cad)
+        shape = drawable(model, cad)
         return cls(shape, max(shape.distance, min(0.8 / share, FARTHEST)), azimuth, elevation, tilt or 0.0)
 
     def edges(self, box: Box) -> list[Floats]:
@@ -105,7 +105,7 @@ class PosedMesh:
 
 
 @lru_cache(32)
-def _shape(model: Model, name: str) -> _Shape:
+def drawable(model: Model, name: str) -> Drawable:
     number = [cad.name for cad in model.description.cads].index(name)
     mesh = model.mesh(number)
     a, b, c = mesh.vertices[mesh.faces].swapaxes(0, 1)
@@ -113,7 +113,7 @@ def _shape(model: Model, name: str) -> _Shape:
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     vertices = np.asfortranarray(mesh.vertices)  # NumPy finds each axis's bounds far faster so
     bounds = vertices.min(axis=0), vertices.max(axis=0)
-    return _Shape(replace(mesh, vertices=vertices), model.description.cads[number].distance, bounds, normals)
+    return Drawable(replace(mesh, vertices=vertices), model.description.cads[number].distance, bounds, normals)
 
 
 def _smoothed(line: Floats) -> Floats:

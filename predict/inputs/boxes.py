@@ -10,6 +10,7 @@ from viewpoint.formats.kitti import DONT_CARE
 from viewpoint.formats.labels import COLUMNS, parse_label
 from viewpoint.formats.records import Annotation, Failure
 from viewpoint.formats.table import read_table, read_text
+from viewpoint.formats.track_files import TrackFile, read_track_file
 from viewpoint.geometry.vehicles import VEHICLE_CLASSES
 from viewpoint.running.terminal import log
 
@@ -26,19 +27,36 @@ def read_boxes(path: Path, images: Path | None = None, classes: Collection[str] 
         {item.detection.category for item in objects},
         {str(n): name for name, n in found.category_ids.items()},
     )
-    wanted = {by_number.get(name, name.lower()) for name in classes}
-    if not (wanted or table):
-        wanted = present & set(VEHICLE_CLASSES) or set(found.category_ids) & set(VEHICLE_CLASSES)
+    wanted = _wanted(present, {by_number.get(name, name.lower()) for name in classes}, table, found.category_ids)
     kept = [item for item in objects if not wanted or item.detection.category in wanted or _is_unread(item)]
+    _report(path, present, len(kept), len(objects), is_chosen=bool(wanted or table))
+    return replace(found, objects=kept)
+
+
+def read_clip_boxes(path: Path, classes: Collection[str] = ()) -> TrackFile:
+    """The same for the frames of a clip."""
+    found, table = read_track_file(path), _is_table(path)
+    wanted = _wanted(found.categories, {name.lower() for name in classes}, table)
+    kept = found.only(wanted) if wanted else found
+    counts = [sum(map(len, one.frames.values())) for one in (kept, found)]
+    _report(path, found.categories, counts[0], counts[1], is_chosen=bool(wanted or table))
+    return kept
+
+
+def _wanted(present: set[str], named: set[str], is_table: bool, listed: Collection[str] = ()) -> set[str]:
+    """No class at all means every one."""
+    return named if named or is_table else present & set(VEHICLE_CLASSES) or set(listed) & set(VEHICLE_CLASSES)
+
+
+def _report(path: Path, present: set[str], kept: int, total: int, is_chosen: bool) -> None:
     if not kept:
         raise SvpError(
             f"{path}: holds no boxes" + f" of those classes, only of {', '.join(sorted(present))}" * bool(present)
         )
-    if len(kept) < len(objects):
-        log.info("%s: skipped %d boxes of other classes; --classes chooses them", path, len(objects) - len(kept))
-    elif len(present - {""}) > 1 and not (wanted or table):
+    if kept < total:
+        log.info("%s: skipped %d boxes of other classes; --classes chooses them", path, total - kept)
+    elif len(present - {""}) > 1 and not is_chosen:
         log.info("%s: no class is named as a vehicle, so every box is predicted; --classes chooses some", path)
-    return replace(found, objects=kept)
 
 
 def _is_unread(item: Annotation | Failure) -> bool:

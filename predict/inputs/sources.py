@@ -7,6 +7,7 @@ from pathlib import Path
 
 from predict.jobs.outcomes import Request
 from viewpoint.errors import SvpError, cause_of
+from viewpoint.formats.address import URL, Address
 from viewpoint.formats.photo import is_picture
 from viewpoint.formats.records import Failure, Source
 from viewpoint.running.folders import walk
@@ -43,7 +44,9 @@ def read_path_list(path: Path) -> Iterator[Path]:
         for line in lines:
             if "\0" in line:
                 raise SvpError(f"{path}: not a UTF-8 text file with a path on each line")
-            if name := line.strip().strip('"'):
+            if URL.fullmatch(name := line.strip().strip('"')):
+                raise SvpError(f"{path}: {Address(name)} is a stream; give it to `python -m predict` by itself")
+            if name:
                 yield Path(name.replace("\\", "/"))
 
 

@@ -6,7 +6,8 @@ Modules that only some options need are imported where they are needed, as a col
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from predict.jobs.outcomes import Outcome, Request, predict_requests, reported, status_of, view_of
 from predict.output.records import Extras
-from predict.output.rows import Format, write_rows
+from predict.output.rows import Format, format_header, write_rows
 from predict.prediction import Prediction, Status
 from predict.predictor import Predictor
 from viewpoint.errors import SvpError
@@ -24,6 +25,8 @@ from viewpoint.running.terminal import log
 
 if TYPE_CHECKING:
     from predict.detect import Finder
+    from predict.jobs.counting import Counting
+    from predict.video.following import Playback
     from viewpoint.formats.box_files import BoxFiles
 
 Requests = Iterable[Request | Failure]
@@ -40,8 +43,6 @@ class DetectorSettings:
     least_score: float | None = None
     fine: bool = False
     main: bool = False
-    stride: int = 1
-    fps: float = 10.0  # of a folder of frames
 
 
 @dataclass
@@ -51,6 +52,8 @@ class Job:
     detecting: bool = False  # in photos; clips are always searched
     settings: DetectorSettings = field(default_factory=DetectorSettings)
     draw: Path | None = None
+    playback: "Playback | None" = None  # for clips
+    tracks: Path | None = None
     remedy: str = "--detect, or give --boxes"  # for someone who passes a whole scene as a crop
     tally: Counter[Status] = field(default_factory=Counter)
 
@@ -63,23 +66,14 @@ class Job:
         given: "BoxFiles | None" = None,
     ) -> None:
         """To stdout, or to `output`, which is carried on if an earlier run had the same `settings`."""
-        if form is Format.KITTI:
-            from predict.output.kitti import write_kitti
-
-            assert output
-            write_kitti(output, self.outcomes(requests), given.pictures if given else ())
-        elif form is Format.COCO:
-            from predict.output.coco import write_coco
-
-            write_coco(sys.stdout, self.outcomes(requests), self.extras.keypoints, given)
-        elif output:
-            from predict.output.resuming import RowFile
-
-            rows = RowFile(output, form, self.extras, settings, grouped=self.detecting or self.extras.video)
-            rows.carry_on(requests, lambda pending: self.outcomes(pending, adding=rows.had_rows))
-            log.info(f"{output}: {self.tally.total():,} new rows; {rows.skipped:,} inputs were there already")
-        else:  # on a terminal the rows themselves show progress
-            write_rows(form, sys.stdout, self.outcomes(requests, not sys.stdout.isatty()), self.extras)
+        with self._counting() as counting:
+            if output and form is not Format.KITTI and not self.extras.clock:
+                self._carry_on(requests, form, output, settings)
+                if counting:  # with the clips that an earlier run did
+                    counting.add_file(output, form)
+            else:  # on a terminal the rows themselves show progress
+                outcomes = self.outcomes(requests, not self.extras.clock and bool(output or not sys.stdout.isatty()))
+                self._write_anew(counting.passing(outcomes) if counting else outcomes, form, output, given)
 
     def outcomes(self, requests: Requests, show_progress: bool = True, adding: bool = False) -> Iterator[Outcome]:
         """If they are `adding` to an earlier run's boxes, its drawings stay."""
@@ -91,25 +85,73 @@ class Job:
         if failures := self.tally[Status.ERROR]:
             raise SvpError(f"{failures} of {self.tally.total()} could not be predicted")
 
+    def _write_anew(
+        self, outcomes: Iterable[Outcome], form: Format, output: Path | None, given: "BoxFiles | None"
+    ) -> None:
+        if form is Format.KITTI:
+            from predict.output.kitti import write_kitti
+
+            assert output
+            write_kitti(output, outcomes, given.pictures if given else ())
+        elif form is Format.COCO:
+            from predict.output.coco import write_coco
+
+            write_coco(sys.stdout, outcomes, self.extras.keypoints, given)
+        elif output:
+            from predict.output.appending import appending
+
+            with appending(output, format_header(form, self.extras), '{"image": ') as file:
+                write_rows(form, file, outcomes, self.extras, headed=False)
+        else:
+            write_rows(form, sys.stdout, outcomes, self.extras)
+
+    def _carry_on(self, requests: Requests, form: Format, output: Path, settings: dict[str, Any]) -> None:
+        from predict.output.resuming import RowFile
+
+        rows = RowFile(output, form, self.extras, settings, grouped=self.detecting or self.extras.video)
+        rows.carry_on(requests, lambda pending: self.outcomes(pending, adding=rows.had_rows))
+        log.info(f"{output}: {self.tally.total():,} new rows; {rows.skipped:,} inputs were there already")
+
+    def _counting(self) -> "AbstractContextManager[Counting | None]":
+        if self.tracks is None:
+            return nullcontext()
+        from predict.jobs.counting import counting
+
+        return counting(self.tracks, self.extras, are_given=bool(self.playback and self.playback.boxes))
+
     @staticmethod
     def _is_clip(item: Request | Failure) -> bool:
         return not item.source.place and not is_picture(item.source.path)
 
     def _photos(self, requests: Requests, adding: bool) -> Iterator[Outcome]:
+        dots = bool(self.extras.keypoints)
+        # A drawing's mesh is fitted to them.
+        keypoints = dots or bool(
+            self.draw and any(category.keypoints for category in self.predictor.pipeline.categories)
+        )
         if self.detecting:
-            outcomes = self._finder.stream(requests)
+            outcomes = replace(self._finder, keypoints=keypoints).stream(requests)
         else:
-            outcomes = predict_requests(self.predictor, requests, self.extras.top, bool(self.extras.keypoints))
+            outcomes = predict_requests(self.predictor, requests, self.extras.top, keypoints)
         if self.draw is None:
             return outcomes
         from predict.draw.folder import drawing_to
 
-        return drawing_to(self.draw, self.predictor.model, outcomes, adding)
+        return drawing_to(self.draw, self.predictor.model, outcomes, adding, dots)
 
     def _clips(self, requests: Requests) -> Iterator[Outcome]:
-        from predict.video.following import follow_clips
+        from predict.video.following import Tracker, follow_clips
 
-        return follow_clips(self._finder, requests, self.settings.stride, self.settings.fps, self.draw)
+        playback, top, keypoints = self.playback, self.extras.top, bool(self.extras.keypoints)
+        assert playback
+        return follow_clips(
+            lambda camera: Tracker(
+                self.predictor if playback.boxes else self._finder, camera, playback.fps, top, keypoints
+            ),
+            requests,
+            playback,
+            self.draw,
+        )
 
     @cached_property
     def _finder(self) -> "Finder":

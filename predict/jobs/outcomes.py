@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, tee
+from pathlib import Path
 
 from predict.prediction import Prediction, Status
 from predict.predictor import Predictor
 from viewpoint.errors import SvpError
+from viewpoint.formats.address import Address
 from viewpoint.formats.records import Annotation, Failure, Source
 from viewpoint.geometry.camera import Camera
 from viewpoint.geometry.frame import Detection
@@ -20,13 +22,21 @@ class Request:
     source: Source
     detection: Detection = field(default_factory=Detection)
     camera: Camera | None = None
+    address: Address | None = None  # a stream's
+
+    @classmethod
+    def of(cls, name: str) -> "Request":
+        """For a path or a stream, as a user spells it."""
+        if address := Address.parse(name):
+            return cls(Source(str(address), address.as_path), address=address)
+        return cls(Source.at(Path(name)))
 
 
 @dataclass(frozen=True)
 class Result:
     source: Source
     view: Prediction | None  # None where nothing was found
-    frame_azimuth: float | None = None  # in video, before smoothing
+    frame_azimuth: float | None = None  # in video: the encoder's own, when it last saw the object
 
 
 Outcome = Result | Failure

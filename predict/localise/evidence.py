@@ -17,14 +17,19 @@ from viewpoint.geometry.camera import Camera
 
 # Standard deviations in the picture: some pixels, and a share of the box's size.
 EDGE_PIXELS, EDGE_SHARE = 0.5, 0.01
-KEYPOINT_PIXELS, KEYPOINT_SHARE = 1.0, 0.045
-# The other edges of a box that the frame cuts are those of only a part of the object.
-CUT_DOUBT = 3.0
-# Degrees: of the encoder's lean and azimuth, of a vehicle's lean on the road, and of the road's slope.
-LEAN, AZIMUTH, ROAD_LEAN, SLOPE = 4.0, 4.0, 1.5, 0.4
-HEIGHT_SHARE = 0.03  # of the camera's height above the road
+KEYPOINT_PIXELS = 1.0
+# Degrees: of the encoder's lean and azimuth, and of a vehicle's lean on the road.
+LEAN, AZIMUTH, ROAD_LEAN = 4.0, 4.0, 1.5
 # Where on the box its edges' planes are taken: two points on each, clockwise, in the order of a Box.
 ON_EDGES = np.array([(0, 0.7), (0, 0.3), (0.3, 0), (0.7, 0), (1, 0.3), (1, 0.7), (0.7, 1), (0.3, 1)])
+
+
+class Trust(NamedTuple):
+    """Standard deviations that depend on what the fit is for."""
+
+    keypoint: float = 0.045  # as a share of the box's size. Most of it is how vehicles differ from their CAD models
+    slope: float = 0.4  # of the road, in degrees
+    height: float = 0.03  # as a share of the camera's
 
 
 class Expected(NamedTuple):
@@ -39,15 +44,15 @@ class Expected(NamedTuple):
         return cls(sides, scale_spread**2 + np.eye(3) * np.square(spreads))
 
 
-def fit_views(model: Model, views: Sequence[Prediction], expected: Sequence[Expected]) -> Fit:
+def fit_views(model: Model, views: Sequence[Prediction], expected: Sequence[Expected], trust: Trust) -> Fit:
     """In the frames of the views' cameras, which they must have."""
     facing = np.array([view.camera.facing(view.pose.ray) for view in views if view.camera])
-    parts = (_evidence(model, *each) for each in zip(views, expected, facing, strict=True))
+    parts = (_evidence(model, *each, trust) for each in zip(views, expected, facing, strict=True))
     fit = fit_boxes(Evidence(*map(np.array, zip(*parts, strict=True))))
     return fit._replace(rotation=facing @ fit.rotation, centre=(facing @ fit.centre[..., None])[..., 0])
 
 
-def _evidence(model: Model, view: Prediction, expected: Expected, facing: Floats) -> tuple:
+def _evidence(model: Model, view: Prediction, expected: Expected, facing: Floats, trust: Trust) -> tuple:
     """One row of an Evidence."""
     camera = view.camera
     assert camera
@@ -55,11 +60,12 @@ def _evidence(model: Model, view: Prediction, expected: Expected, facing: Floats
     found = [view.keypoints.get(name, (*box.centre, False, 0)) for name in model.description.keypoints]
     points, side = np.array(found, float).reshape(-1, 4), math.sqrt(box.area)
     edges, planes = _planes(camera, facing, box, points[:, :2])
-    edges /= math.hypot(EDGE_PIXELS, EDGE_SHARE * side) * np.where(cut.any() & ~cut, CUT_DOUBT, 1)[:, None]
-    trust = points[:, 3] * np.isfinite(shape.keypoints[:, 0]) / math.hypot(KEYPOINT_PIXELS, KEYPOINT_SHARE * side)
+    edges /= math.hypot(EDGE_PIXELS, EDGE_SHARE * side)
+    weights = points[:, 3] * np.isfinite(shape.keypoints[:, 0]) / math.hypot(KEYPOINT_PIXELS, trust.keypoint * side)
     up, is_level_known = camera.up @ facing, camera.pitch is not None
+    slope = math.hypot(math.radians(trust.slope), trust.height * up[2])
     return (
-        np.concatenate([edges, (planes * trust[:, None, None]).reshape(-1, 3)]),
+        np.concatenate([edges, (planes * weights[:, None, None]).reshape(-1, 3)]),
         cut,
         shape.hull,
         np.nan_to_num(shape.keypoints).repeat(2, axis=0),
@@ -70,7 +76,7 @@ def _evidence(model: Model, view: Prediction, expected: Expected, facing: Floats
         up,
         is_level_known / math.radians(ROAD_LEAN),
         camera.height or 0,
-        (is_level_known and camera.height is not None) / math.hypot(math.radians(SLOPE), HEIGHT_SHARE * up[2]),
+        (is_level_known and camera.height is not None) / slope,
     )
 
 

@@ -61,12 +61,19 @@ def fit_boxes(evidence: Evidence) -> Fit:
 
 
 def _first_guess(evidence: Evidence) -> Floats:
-    """As far off as makes the object fill its box, if there were no perspective. A cut box is too small."""
+    """As far off as makes the object fill its box, if there were no perspective.
+
+    A cut box is too small, and the object lies against the edge opposite the cut.
+    """
     edges = evidence.planes[:, :EDGES]
     reach = ((edges @ evidence.rotation * evidence.sides[:, None]) @ evidence.hull.swapaxes(1, 2)).max(axis=2)
     distances = reach.reshape(-1, 2, 2).sum(axis=1) / np.abs(edges[..., 2].reshape(-1, 2, 2).sum(axis=1))
     state = np.zeros((len(edges), PARAMETERS))
     state[:, DISTANCE], state[:, SIDES], state[:, LOOSE] = np.log(distances.min(axis=1)), np.log(evidence.sides), SLACK
+    gaps = (
+        (reach * np.exp(-state[:, DISTANCE, None]) + edges[..., 2]) * np.roll(evidence.cut, 2, axis=1) * ~evidence.cut
+    )
+    state[:, OFFSET] = -(edges[..., :2] * (gaps / (edges**2).sum(axis=2))[..., None]).sum(axis=1)
     return state
 
 

@@ -9,6 +9,7 @@ from predict.model import Model
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.framing import Framing, project
+from viewpoint.geometry.objects import ObjectSpec
 
 HULL_POINTS = 96
 # A vehicle's width is taken below this share of its height, which leaves out its mirrors.
@@ -18,6 +19,7 @@ FEWEST_VIEWS, MOST_VIEWS = 4, 48
 
 
 class Shape(NamedTuple):
+    spec: ObjectSpec
     centre: Floats  # (3,), of its 3D box, in the CAD file's units
     extent: Floats  # (3,), of that box, along X, Y and Z
     hull: Floats  # (HULL_POINTS, 3), from -0.5 to 0.5
@@ -29,12 +31,12 @@ def shape_of(model: Model, cad: str) -> Shape:
     number = [one.name for one in model.description.cads].index(cad)
     vertices = np.asfortranarray(model.mesh(number).vertices, float)
     low, high = vertices.min(axis=0), vertices.max(axis=0)
-    if model.description.cads[number].spec.on_road:
+    if (spec := model.description.cads[number].spec).on_road:
         body = vertices[vertices[:, 2] <= low[2] + BODY_SHARE * (high[2] - low[2]), 0]
         low[0], high[0] = body.min(), body.max()
     centre, extent = (low + high) / 2, np.maximum(high - low, 1e-3 * (high - low).max())
     hull = vertices[np.einsum("di,vi->dv", _directions() / extent, vertices).argmax(axis=1)]
-    return Shape(centre, extent, (hull - centre) / extent, (_triangulated(model, number, hull) - centre) / extent)
+    return Shape(spec, centre, extent, (hull - centre) / extent, (_triangulated(model, number, hull) - centre) / extent)
 
 
 def _directions() -> Floats:

@@ -1,5 +1,6 @@
 """KITTI labels: a file for each photo or, in the tracking format, for each clip or sequence."""
 
+import io
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
@@ -22,19 +23,26 @@ def write_kitti(folder: Path, outcomes: Iterable[Outcome], pictures: Iterable[So
     with sole_writer(folder):
         outputs, written, done, clashes = Outputs(folder), dict[Path, Path](), set[Path](), list[str]()
 
-        def write(subject: Path, rows: list[Outcome]) -> None:
+        def write(subject: Path, rows: Iterable[Outcome]) -> None:
             target, origin = folder / named_after(subject, ".txt"), one_name(subject, outputs.folder)
-            earlier, text = target.read_text("utf-8") if outputs.owns(target) else "", "".join(map(_line, rows))
+            earlier, lines = target.read_text("utf-8") if outputs.owns(target) else "", io.StringIO()
+            has_failed = False
+            for row in rows:  # a clip's outcomes are too many to keep
+                lines.write(_line(row))
+                has_failed |= isinstance(row, Failure)
+            text = lines.getvalue()
+            # A picture that has become unreadable keeps the labels that it had.
+            is_worse = has_failed and text.count("\n") < earlier.count("\n")
             if written.get(target, subject) != subject or (subject.exists() and _is_another_s(target, origin, outputs)):
                 clashes.append(f"{subject}: {target} holds another picture's labels; give each folder its own --output")
-            elif target in written or not _is_worse(rows, text, earlier):
+            elif target in written or not is_worse:
                 with outputs.writing(target, origin) as partial:
                     partial.write_text(earlier * (target in written) + text, "utf-8")
                 written[target] = subject
             done.add(subject)
 
         for subject, group in groupby(outcomes, lambda outcome: _subject(outcome.source)):
-            write(subject, list(group))
+            write(subject, group)
         for subject in dict.fromkeys(_subject(picture) for picture in pictures):
             if subject not in done:
                 write(subject, [])
@@ -51,11 +59,6 @@ def _subject(source: Source) -> Path:
 def _is_another_s(target: Path, origin: str, outputs: Outputs) -> bool:
     earlier = outputs.origin_of(target)
     return bool(earlier and earlier != origin and (outputs.folder / earlier).exists())
-
-
-def _is_worse(rows: list[Outcome], text: str, earlier: str) -> bool:
-    """A picture that has become unreadable keeps the labels that it had."""
-    return any(isinstance(row, Failure) for row in rows) and text.count("\n") < earlier.count("\n")
 
 
 def _line(outcome: Outcome) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from predict.estimate.keypoints import Keypoint
@@ -32,12 +33,14 @@ class Extras:
     detections: bool = False
     video: bool = False
     headings: bool = False
+    clock: bool = False
 
     @property
     def fields(self) -> tuple[str, ...]:
         """Those that every row has."""
+        in_video = VIDEO_FIELDS + ("clock",) * self.clock
         with_camera = HEADING_FIELDS + METRE_FIELDS + ("speed_kmh",) * self.video
-        return FIELDS + DETECTION_FIELDS * self.detections + VIDEO_FIELDS * self.video + with_camera * self.headings
+        return FIELDS + DETECTION_FIELDS * self.detections + in_video * self.video + with_camera * self.headings
 
 
 def to_record(outcome: Outcome, extras: Extras) -> Record:
@@ -52,6 +55,8 @@ def to_record(outcome: Outcome, extras: Extras) -> Record:
         before = outcome.frame_azimuth if isinstance(outcome, Result) else None
         record |= {"clip": source.name, "frame": source.frame, "time": source.time and round(source.time, 3)}
         record |= {"track": found.track, "frame_azimuth": before and round(before, 2) % 360}
+    if extras.clock and source.clock:
+        record["clock"] = datetime.fromtimestamp(source.clock, UTC).isoformat(timespec="milliseconds")
     if isinstance(outcome, Failure):
         return record | {"error": outcome.cause}
     if view is None:

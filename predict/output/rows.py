@@ -29,8 +29,8 @@ class Format(StrEnum):
     KITTI = "kitti"
 
 
-def write_rows(form: Format, stream: TextIO, outcomes: Iterable[Outcome], extras: Extras) -> None:
-    stream.write(format_header(form, extras))
+def write_rows(form: Format, stream: TextIO, outcomes: Iterable[Outcome], extras: Extras, headed: bool = True) -> None:
+    stream.write(format_header(form, extras) * headed)
     for outcome in outcomes:
         stream.write(format_row(form, to_record(outcome, extras), extras))
         stream.flush()
@@ -39,12 +39,12 @@ def write_rows(form: Format, stream: TextIO, outcomes: Iterable[Outcome], extras
 def format_header(form: Format, extras: Extras) -> str:
     if form is Format.TABLE:
         return _table_line(("azimuth", "elevation", "tilt", "confidence", "similarity"), "status", "image") + "\n"
-    return _csv_line(csv_fields(extras)) if form is Format.CSV else ""
+    return csv_line(csv_fields(extras)) if form is Format.CSV else ""
 
 
 def format_row(form: Format, record: Record, extras: Extras) -> str:
     if form is Format.CSV:
-        return _csv_line(map(_csv_cells(record).get, csv_fields(extras)))
+        return csv_line(map(flattened(record).get, csv_fields(extras)))
     return (json.dumps(record) if form is Format.JSONL else _table_lines(record)) + "\n"
 
 
@@ -53,7 +53,7 @@ def image_cell(form: Format, name: str) -> str:
     return as_text(name, "./").encode(errors="backslashreplace").decode() if form is Format.CSV else name
 
 
-def _csv_line(cells: Iterable[object]) -> str:
+def csv_line(cells: Iterable[object]) -> str:
     csv.writer(line := io.StringIO()).writerow(cells)  # with its own line ending, it also quotes a carriage return
     return line.getvalue().removesuffix("\r\n") + "\n"
 
@@ -110,7 +110,8 @@ def csv_fields(extras: Extras) -> list[str]:
     ]
 
 
-def _csv_cells(record: Record) -> Record:
+def flattened(record: Record) -> Record:
+    """By the names of a CSV file's columns."""
     cells = dict(record)
     for mode in record.get("modes", ())[1:2]:
         cells |= {f"other_{name}": value for name, value in mode.items()}

@@ -2,21 +2,16 @@
 
 from collections import deque
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from viewpoint.geometry.angles import Floats
-from viewpoint.geometry.frame import Frame
+from viewpoint.geometry.crop import Pixels
 
 # A cut changes a thumbnail by this much out of 255, and by so many times what the last few frames did besides.
 LEAST_CHANGE, TIMES_USUAL, REMEMBERED = 8, 3, 4
 FIRST_USUAL = 18  # before any is known; a camera on a car gives about this
-
-
-def thumbnail(frame: Frame) -> Floats:
-    """Less its mean, so that a change of exposure counts for little."""
-    small = np.asarray(frame.picture.resize((32, 18), Image.Resampling.BOX, reducing_gap=2).convert("RGB"), np.float32)
-    return small - small.mean()
+THUMBNAIL = (32, 18)
 
 
 class CutDetector:
@@ -24,8 +19,10 @@ class CutDetector:
         self._last: Floats | None = None
         self._changes = deque[float](maxlen=REMEMBERED)
 
-    def __call__(self, small: Floats) -> bool:
-        """Whether the next frame, by its thumbnail, starts a new shot."""
+    def __call__(self, picture: Pixels) -> bool:
+        """Whether the next frame starts a new shot."""
+        small = np.atleast_3d(cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA)).astype(np.float32)
+        small -= small.mean()  # so that a change of exposure counts for little
         last, self._last = self._last, small
         if last is None:
             return False

@@ -1,111 +1,152 @@
-"""From a clip to one outcome for each box, in flat memory."""
+"""From a clip or a stream to one outcome for each box, in flat memory."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from predict.detect.finder import Finder, read_whole
-from predict.draw.overlay import draw_frame
-from predict.jobs.outcomes import Outcome, Request, Result, view_of
-from predict.model import Model
+from predict.detect.finder import Finder
+from predict.jobs.outcomes import Outcome, Request, Result
 from predict.prediction import Prediction
-from predict.video.cuts import CutDetector, thumbnail
-from predict.video.smoothing import smoothed
-from predict.video.tracking import Tracker
+from predict.predictor import Predictor
+from predict.video.filming import Film, kept_picture
+from predict.video.settling import Answer, Seen, Settler
+from predict.video.tracker import Look, Tracker
 from viewpoint.errors import SvpError, attempt
 from viewpoint.formats.records import Failure, Source
-from viewpoint.formats.video import ClipFrame, read_frames, writing_video
-from viewpoint.geometry.angles import Floats
+from viewpoint.formats.stream import Stream
+from viewpoint.formats.track_files import TrackFile
+from viewpoint.formats.video import ClipFrame, read_frames
 from viewpoint.geometry.camera import Camera
-from viewpoint.running.outputs import Outputs, named_after, one_name
-from viewpoint.running.parallel import spread
+from viewpoint.running.parallel import spread, threads_for_one
+
+LAG = 40  # frames
+
+
+@dataclass(frozen=True)
+class Playback:
+    stride: int = 1
+    fps: float = 10.0  # where the frames have no times
+    live: bool = False
+    boxes: TrackFile | None = None  # instead of the detector's
+    stop: threading.Event = field(default_factory=threading.Event)  # ends a stream
 
 
 class TrackPoint(NamedTuple):
     frame: int | None
     time: float | None
     track: int | None
-    azimuth: float | None  # this frame's own answer
+    azimuth: float | None  # the encoder's own, when it last saw the object
+
+
+class Shown(NamedTuple):
+    """What is kept of a frame while its answers settle."""
+
+    source: Source
+    failures: list[Failure]
+    picture: bytes | None = None
+    camera: Camera | None = None
 
 
 def follow(
-    finder: Finder, clip: Path | str, stride: int = 1, fps: float = 10.0, lens: Camera | None = None
+    finder: Finder | Predictor,
+    clip: Path | str,
+    stride: int = 1,
+    fps: float = 10.0,
+    lens: Camera | None = None,
+    live: bool = False,
 ) -> Iterator[list[tuple[TrackPoint, Prediction]]]:
     """Each frame's objects. If some frames cannot be read, SvpError is raised after the others."""
-    failures = []
-    for outcomes in _follow(finder, Request(Source.at(Path(clip)), camera=lens), stride, fps):
-        if outcomes and isinstance(outcomes[0], Failure):
-            failures.append(outcomes[0])
-        else:
-            yield [
-                (TrackPoint(row.source.frame, row.source.time, row.view.detection.track, row.frame_azimuth), row.view)
-                for row in outcomes
-                if isinstance(row, Result) and row.view
-            ]
+    failures, request = list[Failure](), replace(Request.of(str(clip)), camera=lens)
+    for shown, answers in _follow(Tracker(finder, lens), request, Playback(stride, fps, live)):
+        failures = (failures or shown.failures)[:1]
+        if not shown.failures:
+            frame, time = shown.source.frame, shown.source.time
+            yield [(TrackPoint(frame, time, view.detection.track, own), view) for view, own in answers]
     if failures:
         raise SvpError(str(failures[0]))
 
 
 def follow_clips(
-    finder: Finder, clips: Iterable[Request | Failure], stride: int, fps: float, draw: Path | None = None
+    new_tracker: Callable[[Camera | None], Tracker],
+    clips: Iterable[Request | Failure],
+    playback: Playback,
+    draw: Path | None,
 ) -> Iterator[Outcome]:
     """A clip in which nothing is found has one empty outcome."""
-    outputs = draw and Outputs(draw)
     for clip in clips:
-        frames = iter([list[Outcome]([clip])]) if isinstance(clip, Failure) else _follow(finder, clip, stride, fps)
-        if outputs:
-            frames = _filmed(frames, clip.source.path, stride, fps, finder.predictor.model, outputs)
-        outcomes = chain.from_iterable(frames)
+        outcomes = (
+            iter([clip]) if isinstance(clip, Failure) else _outcomes(new_tracker(clip.camera), clip, playback, draw)
+        )
         yield next(outcomes, Result(clip.source, None))
         yield from outcomes
 
 
-def _follow(finder: Finder, clip: Request, stride: int, fps: float) -> Iterator[list[Outcome]]:
-    """Each frame's outcomes, and then any damage to the clip."""
-    tracker, is_cut, damage = Tracker(), CutDetector(), list[Outcome]()
-
-    def readable() -> Iterator[ClipFrame]:
-        try:
-            yield from read_frames(clip.source.path, stride, fps)
-        except SvpError as error:
-            damage.append(Failure(clip.source, str(error)))
-
-    def look(item: ClipFrame, threads: int) -> tuple[Source, list[Prediction], Floats] | Failure:
-        source = replace(clip.source, frame=item.number, time=item.time)
-        if isinstance(frame := attempt(read_whole, item.image, clip.camera), SvpError):
-            return Failure(source, f"{item.image.name if isinstance(item.image, Path) else item.number}: {frame}")
-        frame = replace(frame, time=item.time)
-        return source, finder.views(frame, threads), thumbnail(frame)
-
-    def tracked(source: Source, views: list[Prediction], small: Floats) -> list[Outcome]:
-        if is_cut(small):
-            tracker.end_tracks()
-        return [Result(source, view, view.azimuth) for view in tracker(views)]
-
-    yield from smoothed([seen] if isinstance(seen, Failure) else tracked(*seen) for seen in spread(look, readable()))
-    if damage:
-        yield damage
+def _outcomes(tracker: Tracker, clip: Request, playback: Playback, draw: Path | None) -> Iterator[Outcome]:
+    with Film(draw, clip.source.path, tracker.predictor.model, is_dated=bool(clip.address)) as film:
+        for shown, answers in _follow(tracker, clip, playback, keep_pictures=draw is not None):
+            yield from (Result(shown.source, view, own) for view, own in answers)
+            yield from shown.failures
+            if shown.picture:
+                film.add(shown.picture, shown.source.time or 0, [answer.view for answer in answers], shown.camera)
 
 
-def _filmed(
-    frames: Iterator[list[Outcome]], clip: Path, stride: int, fps: float, model: Model, outputs: Outputs
-) -> Iterator[list[Outcome]]:
-    """The clip is decoded a second time, as keeping its frames for the length of the window would take gigabytes."""
-    first, pictures, origin = next(frames, None), read_frames(clip, stride, fps), one_name(clip, outputs.folder)
-    if first is None or _is_damage(first):
-        yield first or []
-        return
-    target = outputs.claim(outputs.folder / named_after(clip, ".mp4"), origin)
-    with outputs.writing(target, origin) as partial, writing_video(partial) as add:
-        for outcomes in chain([first], frames):
-            if not _is_damage(outcomes):
-                picture, views = next(pictures), list(filter(None, map(view_of, outcomes)))
-                if len(views) == len(outcomes):
-                    add(draw_frame(model, picture.image, views), picture.time)
-            yield outcomes
+def _follow(
+    tracker: Tracker, clip: Request, playback: Playback, keep_pictures: bool = False
+) -> Iterator[tuple[Shown, list[Answer]]]:
+    """Each frame, and then any damage to the clip or faults in its boxes."""
+    boxes, faults = playback.boxes, list(playback.boxes.faults if playback.boxes else ())
+
+    def look(item: ClipFrame, threads: int) -> tuple[Shown, Look | None]:
+        source = replace(clip.source, frame=item.number, time=item.time, clock=item.clock)
+        given = boxes.frames.get(item.number, []) if boxes else None
+        if isinstance(look := attempt(tracker.look, item.image, item.time, given, threads), SvpError):
+            if not isinstance(item.image, Path):  # every other frame would fail alike
+                raise look
+            return Shown(source, [Failure(source, f"{item.image.name}: {look}")]), None
+        failures = [Failure(source, f"frame {item.number}: {error}", found) for found, error in look.refused]
+        return Shown(source, failures, kept_picture(look.frame) if keep_pictures else None, look.frame.camera), look
+
+    def encode(linked: tuple[Shown, Look | None, Seen | None], threads: int) -> tuple[Shown, Seen | None]:
+        shown, look, seen = linked
+        return shown, look and seen and tracker.encode(look.frame, seen, threads)
+
+    each = _one_by_one if playback.live else spread
+    settler = Settler[Shown](tracker.predictor.model, 0 if playback.live else LAG, tracker.keypoints)
+    looks = _until_damage(each(look, _until_damage(_frames(clip, playback), faults)), faults)
+    encoded = each(encode, ((shown, look, look and tracker.link(look)) for shown, look in looks))
+    yield from chain.from_iterable(settler.add(shown, seen) for shown, seen in encoded)
+    yield from settler.finish()
+    if faults:
+        yield Shown(clip.source, [Failure(clip.source, fault) for fault in faults]), []
 
 
-def _is_damage(outcomes: list[Outcome]) -> bool:
-    return any(outcome.source.frame is None for outcome in outcomes)
+def _frames(clip: Request, playback: Playback) -> Iterator[ClipFrame]:
+    path, stride, fps, last = clip.source.path, playback.stride, playback.fps, -1
+    is_stream = clip.address or (playback.live and not path.is_dir())
+    for frame in (
+        Stream(clip.address or path, stride, fps, playback.live, playback.stop)
+        if is_stream
+        else read_frames(path, stride, fps)
+    ):
+        yield frame
+        last = frame.number
+        if playback.stop.is_set():
+            return
+    if playback.boxes and not is_stream and (furthest := max(playback.boxes.frames)) >= last + stride:
+        raise SvpError(
+            f"{playback.boxes.path} has boxes up to frame {furthest}, counted from 0, but the clip ends before"
+        )
+
+
+def _until_damage(items: Iterable[Any], faults: list[str]) -> Iterator[Any]:
+    try:
+        yield from items
+    except SvpError as error:
+        faults.append(str(error))
+
+
+def _one_by_one(work: Callable[[Any, int], Any], items: Iterable[Any]) -> Iterator[Any]:
+    return (work(item, threads_for_one()) for item in items)

@@ -2,7 +2,6 @@ import csv
 import io
 from dataclasses import replace
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,23 +12,19 @@ from PIL import Image
 from benchmarks.staging import turning_clip
 from benchmarks.whole_photos import smoothing_errors
 from evaluation.readers import Subset, read_dataset
-from predict import Box, Prediction, SvpError
-from predict.estimate.posterior import DEGREES
-from predict.jobs.outcomes import Result
+from predict import SvpError
 from predict.video import follow
-from predict.video.smoothing import CONTEXT, smooth_track, smoothed
-from predict.video.tracking import Tracker
-from viewpoint.formats.records import Source
+from predict.video.smoothing import Keyframe, Motion, smooth
+from tests.traffic import seen_from
 from viewpoint.formats.video import read_frames, writing_video
 from viewpoint.geometry.angles import angle_error
-from viewpoint.geometry.frame import Detection
-from viewpoint.geometry.pose import Pose
 
 
-def seen_from(azimuth, time=0, box=None):
-    shares, found = np.exp(-angle_error(DEGREES, azimuth) / 4), Detection(box, track=1)
-    pose = Pose.from_viewpoint(azimuth, 5)
-    return Prediction(pose, True, 0.99, 1, False, "", found, (9, 9), (), shares / shares.sum(), time=time)
+def smooth_track(views):
+    keyframes = []
+    for view in views:
+        keyframes.append(Keyframe.after(keyframes[-1] if keyframes else None, view, Motion()))
+    return smooth(keyframes)
 
 
 @given(st.floats(0, 360), st.floats(-4, 4), st.sets(st.integers(0, 19), max_size=5))
@@ -37,30 +32,6 @@ def test_flips_vanish_from_a_turning_track(start, turn, flipped):
     true = start + turn * np.arange(20)
     views = smooth_track([seen_from(at + 180 * (n in flipped), n / 10) for n, at in enumerate(true)])
     assert angle_error([view.azimuth for view in views], true).max() < 5
-
-
-def test_a_long_clip_streams_with_every_frame_once():
-    read = []
-
-    def frames():
-        for number in range(5 * CONTEXT + 7):
-            read.append(number)
-            yield [
-                Result(Source("", Path(), frame=number), seen_from(number + 180 * (number % CONTEXT == 0), number / 10))
-            ]
-
-    for number, [row] in enumerate(smoothed(frames())):
-        assert row.source.frame == number
-        assert angle_error(row.view.azimuth, number) < 3
-        assert len(read) <= number + 2 * CONTEXT
-    assert number == read[-1]
-
-
-def test_tracks_survive_a_gap():
-    tracker, car, parked = Tracker(), Box(0, 0, 50, 30), Box(300, 0, 350, 30)
-    frames = ([parked] + [car.shifted(8 * n, 0)] * (n not in {8, 9, 10}) for n in range(14))
-    numbers = [[view.detection.track for view in tracker([seen_from(0, box=box) for box in boxes])] for boxes in frames]
-    assert numbers[0] == numbers[-1] == [1, 2]
 
 
 def test_smoothing_mends_a_turning_car_behind_obstacles(finder, cars, tmp_path):

@@ -34,7 +34,7 @@ def parse_label(row: Row, folder: Path, with_viewpoint: bool = True) -> Annotati
         row.check_width()
         if not image:
             raise SvpError("no image is named")
-        box = _box(row)
+        box = parse_box(row)
         viewpoint = _viewpoint(row) if with_viewpoint else None
     except SvpError as error:
         return Failure(source, str(error), Detection(box, category.lower()))
@@ -60,7 +60,7 @@ def occlusion_level(row: Row) -> str:
     return "0" if cell and _is_no(cell) else re.sub(r"[.,]0*$", "", cell.lower())
 
 
-def _box(row: Row) -> Box | None:
+def parse_box(row: Row) -> Box | None:
     edges = {name: row.number(name, may_be_thousands=True) for name in Box._fields}
     given = [edge for edge in edges.values() if edge is not None]
     if 0 < len(given) < len(edges):

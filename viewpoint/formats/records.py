@@ -17,6 +17,7 @@ class Source:
     place: str = ""  # the file and line that name it, for messages
     frame: int | None = None  # from 0
     time: float | None = None  # seconds
+    clock: float | None = None  # when a stream's frame arrived, in seconds since 1970
 
     @classmethod
     def at(cls, path: Path, place: str = "") -> "Source":

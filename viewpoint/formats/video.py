@@ -27,6 +27,7 @@ class ClipFrame(NamedTuple):
     number: int  # from 0
     time: float  # seconds
     image: Path | Pixels
+    clock: float | None = None  # when a stream's frame arrived, in seconds since 1970
 
 
 def read_frames(clip: Path, stride: int, fps: float) -> Iterator[ClipFrame]:
@@ -44,7 +45,7 @@ def read_frames(clip: Path, stride: int, fps: float) -> Iterator[ClipFrame]:
                 time = number / fps if frame.time is None else frame.time
                 start, end = time if start is None else start, time + float(frame.duration * (frame.time_base or 0))
                 if number % stride == 0:
-                    yield ClipFrame(number, time - start, _as_shown(frame, stream))
+                    yield ClipFrame(number, time - start, as_shown(frame, float(stream.sample_aspect_ratio or 1)))
             if start is None:
                 raise SvpError("it has no frames")
             stated, a_frame = _stated_seconds(container, stream), (end - start) / (number + 1)
@@ -81,9 +82,9 @@ def writing_video(path: Path) -> Iterator[Callable[[Pixels, float], None]]:
         container.mux(stream.encode(None))
 
 
-def _as_shown(frame: av.VideoFrame, stream: Any) -> Pixels:
+def as_shown(frame: av.VideoFrame, pixel_aspect: float) -> Pixels:
     """With square pixels, and turned or mirrored as its display matrix says."""
-    width = round(frame.width * float(stream.sample_aspect_ratio or 1))
+    width = round(frame.width * pixel_aspect)
     picture = frame.to_ndarray(format="rgb24", width=width, height=frame.height, interpolation="BICUBIC")
     if matrix := frame.side_data.get("DISPLAYMATRIX"):
         (a, b), (c, d) = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].tolist()

@@ -76,10 +76,15 @@ class Box(NamedTuple):
 
 def overlaps(some: ArrayLike, others: ArrayLike) -> NDArray[np.floating]:
     """The (N, M) intersections over unions of N and M boxes."""
-    a, b = np.reshape(some, (-1, 1, 4)), np.reshape(others, (1, -1, 4))
-    shared = (np.minimum(a, b)[..., 2:] - np.maximum(a, b)[..., :2]).clip(0).prod(axis=2)
+    a, b, shared = np.reshape(some, (-1, 1, 4)), np.reshape(others, (1, -1, 4)), intersections(some, others)
     areas = (a[..., 2:] - a[..., :2]).prod(axis=2) + (b[..., 2:] - b[..., :2]).prod(axis=2)
     return shared / np.maximum(areas - shared, 1e-9)
+
+
+def intersections(some: ArrayLike, others: ArrayLike) -> NDArray[np.floating]:
+    """The (N, M) areas that N and M boxes share."""
+    a, b = np.reshape(some, (-1, 1, 4)), np.reshape(others, (1, -1, 4))
+    return (np.minimum(a, b)[..., 2:] - np.maximum(a, b)[..., :2]).clip(0).prod(axis=2)
 
 
 def mask_to_box(mask: NDArray[np.uint8]) -> Box | None:

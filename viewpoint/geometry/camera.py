@@ -76,6 +76,10 @@ class Camera:
         """The rotation to this camera's frame from that of an upright one, on the same spot, that faces a ray."""
         return self.from_level @ look_along(ray @ self.from_level)
 
+    def aimed(self, pose: Pose, ray: Floats) -> Pose:
+        """The same view of an object, along another ray."""
+        return pose.seen_by(self.facing(ray) @ self.facing(pose.ray).T)
+
     def bearing(self, ray: Floats) -> float:
         """The degrees by which a ray points to the right, measured on the ground."""
         x, _, z = ray @ self.from_level

@@ -61,5 +61,7 @@ class Pose:
 def look_along(ray: Floats) -> Floats:
     """The rotation from the frame of a camera that has panned, and then tilted, to face a ray, to its frame before."""
     x, y, z = ray
-    pan, drop = math.degrees(math.atan2(x, z)), math.degrees(math.atan2(y, math.hypot(x, z)))
-    return Pose.from_viewpoint(0).R @ Pose.from_viewpoint(-pan, drop).R.T
+    pan, drop = math.atan2(x, z), math.atan2(y, math.hypot(x, z))
+    sin_pan, cos_pan, sin_drop, cos_drop = math.sin(pan), math.cos(pan), math.sin(drop), math.cos(drop)
+    right, down = (cos_pan, 0, -sin_pan), (-sin_drop * sin_pan, cos_drop, -sin_drop * cos_pan)
+    return np.array([right, down, (cos_drop * sin_pan, sin_drop, cos_drop * cos_pan)]).T

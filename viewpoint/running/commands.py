@@ -2,7 +2,9 @@
 
 import io
 import logging
+import signal
 import sys
+import threading
 from typing import cast
 
 import click
@@ -11,7 +13,7 @@ from viewpoint.errors import SvpError, message_of
 from viewpoint.running.terminal import log
 
 # The extras that only some options of a command need, by module.
-EXTRAS = {"av": "video", "norfair": "video", "matplotlib": "evaluation", "platformdirs": "detect"}
+EXTRAS = {"av": "video", "matplotlib": "evaluation", "platformdirs": "detect"}
 NOT_INSTALLED = 69  # the exit status on which `make` installs more
 
 
@@ -27,6 +29,17 @@ class _StderrHandler(logging.Handler):
         level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
         # Looked up each time, because a progress bar swaps sys.stderr to keep messages above itself.
         print(level + record.getMessage(), file=sys.stderr)
+
+
+def stop_on_signal(stop: threading.Event) -> None:
+    """Ctrl-C or a service manager's SIGTERM then only sets it, so that files are finished. A second one interrupts."""
+
+    def handle(number: int, _: object) -> None:
+        signal.signal(number, signal.default_int_handler)
+        stop.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handle)
 
 
 def run_command(command: click.Command, extra: str | None = None) -> None:
