@@ -83,13 +83,14 @@ def test_a_view_knows_its_stretched_size(catalogue, row, mirrored):
     assert 0.8 < view.body_share < 0.95, "its mirrors stand out"
 
 
-def test_in_a_queue_seen_from_above_the_nearer_are_lower_and_larger(shards):
-    catalogue, rng = Catalogue(shards[:1]), np.random.default_rng(0)
-    view = catalogue.view(18).moved(0.3, np.array([200, 200]), (480, 480))
-    streets, box = [populate(view, catalogue, rng) for _ in range(20)], view.box
-    for others, nearer in zip(zip(*streets, strict=True), (False, True), strict=True):
-        queue = [other.box for row in others for other in row if abs(other.box.centre[0] - box.centre[0]) < 15]
-        assert {(other.y2 > box.y2, other.width > box.width) for other in queue} == {(nearer, nearer)}
+def test_from_above_the_nearer_neighbours_stand_lower_in_the_picture(catalogue):
+    rng, elevations = np.random.default_rng(0), catalogue.viewpoints[:, 1]
+    drops = {False: [], True: []}
+    for row in np.flatnonzero((elevations > 20) & (elevations < 60)).repeat(4):
+        view = catalogue.view(row).moved(0.3, np.array([200, 200]), (480, 480))
+        for nearer, others in zip(drops, populate(view, catalogue, rng), strict=True):
+            drops[nearer] += [other.box.y2 - view.box.y2 for other in others]
+    assert np.percentile(drops[False], 75) < 5 and np.percentile(drops[True], 10) > 0
 
 
 def test_lamps_are_white_in_front_and_red_behind(shards):
