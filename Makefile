@@ -4,9 +4,9 @@ CAD      ?= data/cad
 RENDERS  ?= data/renders
 MODEL    ?= data/models/model.h5
 
-# Blender's bpy 4.5 exists only for Python 3.11.
-BASE_PYTHON ?= $(firstword $(shell for p in python3.11 python3; do \
-	$$p -c 'import sys; assert sys.version_info[:2] == (3, 11)' 2>/dev/null && echo $$p; done))
+# Blender's bpy exists only for Python 3.11 and 3.13. Everything else runs on any from 3.11.
+BASE_PYTHON ?= $(firstword $(shell for p in python3.11 python3.13 python3; do \
+	$$p -c 'import sys; assert sys.version_info >= (3, 11)' 2>/dev/null && echo $$p; done))
 
 # Name an environment's own Python, as in PYTHON=python, and .venv is left alone.
 ifneq ($(origin PYTHON),command line)
@@ -45,7 +45,7 @@ install-cuda: $(call needs,base)
 # Each extra of pyproject.toml leaves a mark once it is installed.
 .venv/.has-%: pyproject.toml
 	@test -x .venv/bin/python -o -n "$(BASE_PYTHON)" || \
-		{ echo "error: Python 3.11 was not found: install it, or give BASE_PYTHON=/path/to/python3.11" >&2; exit 1; }
+		{ echo "error: no Python from 3.11 was found: install it, or give BASE_PYTHON=/path/to/python3.11" >&2; exit 1; }
 	test -x .venv/bin/python || $(BASE_PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --editable '.$(filter-out [base],[$*])' >&2
 	@if .venv/bin/python -m pip show --quiet onnxruntime-gpu 2>/dev/null; then $(call gpu_runtime,.venv/bin/python); fi

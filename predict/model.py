@@ -101,6 +101,7 @@ class Model:
 
     def close(self) -> None:
         self._file.close()
+        del self.bank  # Windows cannot rename a file that is mapped
 
     def encoder(self, device: str = "cpu") -> Encoder:
         # Version 1 scales int8 inputs by the range of the whole batch, whose crops would then affect each other.

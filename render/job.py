@@ -28,6 +28,9 @@ from viewpoint.running.parallel import core_count
 from viewpoint.running.terminal import Advance, log
 from viewpoint.running.workers import Workers, start_workers
 
+# One prepares a view while the other traces. More would only fill the card's memory with copies of scenes.
+BLENDERS_A_GPU = 2
+
 
 @dataclass(frozen=True)
 class RenderReport:
@@ -61,8 +64,11 @@ def render_folder(
         tasks, causes = _plan(files, folder, settings)
         # A finished job needs no engine, and stays finished on a machine with no GL.
         pending = _pending(tasks, folder)
-        if pending and (engine := _working_engine(settings.engine, pool)) is not settings.engine:
+        engine, device = _working_engine(settings.engine, pool) if pending else (settings.engine, "")
+        if engine is not settings.engine:
             tasks, causes = _plan(files, folder, replace(settings, engine=engine))
+        if engine is Engine.CYCLES and device.startswith("GPU") and not (workers or scheduler):
+            pool.count = min(pool.count, BLENDERS_A_GPU)
         (folder / UNFINISHED).touch()
         if moved := set_aside_stale(folder, tasks):
             log.info("Moved %d shards that this job cannot use to %s", moved, folder / STALE_FOLDER)
@@ -128,7 +134,8 @@ def _add_panoramas(folder: Path, workers: Workers) -> None:
         _call(workers, "panoramas:save_panoramas", folder, missing)
 
 
-def _working_engine(wanted: Engine, workers: Workers) -> Engine:
+def _working_engine(wanted: Engine, workers: Workers) -> tuple[Engine, str]:
+    """And the name of its device."""
     try:
         device = _call(workers, "shard:name_device", wanted)
     except SvpError:
@@ -138,7 +145,7 @@ def _working_engine(wanted: Engine, workers: Workers) -> Engine:
         log.warning("no GL context can be had (is EGL installed?), so the slower cycles engine runs instead of raster")
         return fallback
     log.info("Engine: %s (%s)", wanted, device)
-    return wanted
+    return wanted, device
 
 
 def _call(workers: Workers, *call: object) -> Any:

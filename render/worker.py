@@ -21,11 +21,15 @@ from viewpoint.running.terminal import Advance
 
 # Seconds that Blender may go without progress.
 STALL_SECONDS = float(os.environ.get("SVP_STALL_SECONDS", 900))
+KILLED = -9  # the status after SIGKILL, for which Windows has no name
 
 
 def require_blender() -> None:
     if importlib.util.find_spec("bpy") is None:
-        raise SvpError("rendering needs Blender's bpy module: on Python 3.11 or 3.13, run pip install '.[render]'")
+        raise SvpError(
+            "rendering needs Blender's bpy module, which is built for Python 3.11 and 3.13, and not for Linux on Arm. "
+            "Where it is, run pip install '.[render]'"
+        )
 
 
 def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Advance = lambda count: None) -> Any:
@@ -80,7 +84,7 @@ def _import_paths() -> list[str]:
 def _explain_death(status: int, chatter: str) -> str:
     if "\nTimeout (" in f"\n{chatter}":
         return f"Blender made no progress for {STALL_SECONDS:g} seconds; SVP_STALL_SECONDS sets that limit"
-    if status == -signal.SIGKILL or re.search("MemoryError|bad_alloc|alloc returns null", chatter):
+    if status == KILLED or re.search("MemoryError|bad_alloc|alloc returns null", chatter):
         return "Blender ran out of memory, or was killed"
     if status < 0:
         return f"Blender died ({signal.strsignal(-status)})"

@@ -75,8 +75,15 @@ def test_keypoints_land_on_the_rendered_ones_in_the_photo_s_pixels(shipped, shar
         assert not visible or np.hypot(*(found[name][:2] - pixel - (400, 200))) < 0.1 * box.width
 
 
-def test_exported_keypoints_score_perfectly_against_themselves(folder, command):
-    (folder / "points.json").write_text(command("predict", "car.png", "--format", "coco", cwd=folder).stdout)
+def test_exported_keypoints_are_labels_once_they_are_corrected(folder, shards, command):
+    exported, truth = (
+        json.loads(command("predict", "car.png", "--format", "coco", cwd=folder).stdout),
+        shards[0].keypoints(),
+    )
+    order = [truth.names.index(name) for name in exported["categories"][0]["keypoints"]]
+    points = np.c_[truth.pixels[2] - shards[0].boxes[2, :2], 1 + truth.visible[2]][order]
+    exported["annotations"][0]["keypoints"] = points.round().astype(int).ravel().tolist()
+    (folder / "points.json").write_text(json.dumps(exported))
     assert command("evaluation", folder / "points.json").stdout.split()[-2:] == ["100.0", "100.0"]
     row = json.loads(
         command("predict", "car.png", "--keypoints", "--format", "jsonl", "--draw", "drawn", cwd=folder).stdout

@@ -31,7 +31,7 @@ def choose_device() -> str:
             preferences.compute_device_type = backend
             for device in preferences.devices:
                 device.use = device.type == backend
-            bpy.context.scene.cycles.device = "GPU"
+            bpy.context.scene.cycles.device, bpy.context.scene.cycles.denoising_use_gpu = "GPU", True
             return f"GPU, {gpus[0].name} ({backend})"
     return "CPU"
 

@@ -71,7 +71,7 @@ def loaded_by(imports):
 
 def test_predicting_and_scoring_import_nothing_heavy():
     assert "onnxruntime" in (core := loaded_by("predict.__main__"))
-    assert not core & {"cv2", "pillow_heif", "filelock", "av", "fastapi", "predict.detect"}
+    assert not core & {"cv2", "pi_heif", "filelock", "av", "fastapi", "predict.detect"}
     rest = loaded_by("predict.detect, predict.views.__main__, evaluation.__main__")
     assert not (core | rest) & {"torch", "bpy", "scipy", "onnx", "transformers", "matplotlib"}
 

@@ -95,9 +95,9 @@ def _open(file: BinaryIO) -> Image.Image:
         try:
             picture = Image.open(file, formats=FORMATS[:2])
         except UnidentifiedImageError:
-            import pillow_heif
+            import pi_heif
 
-            pillow_heif.register_heif_opener()
+            pi_heif.register_heif_opener()
             picture = Image.open(file, formats=FORMATS)
     if picture.width * picture.height > MOST_PIXELS:
         raise SvpError(f"larger than the limit of {MOST_PIXELS // 10**6} megapixels")
