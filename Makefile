@@ -4,21 +4,21 @@ CAD      ?= data/cad
 RENDERS  ?= data/renders
 MODEL    ?= data/models/model.h5
 
-# Blender's bpy exists only for Python 3.11 and 3.13. Everything else runs on any from 3.11.
-BASE_PYTHON ?= $(firstword $(shell for p in python3.11 python3.13 python3; do \
-	$$p -c 'import sys; assert sys.version_info >= (3, 11)' 2>/dev/null && echo $$p; done))
+# ONNX Runtime and h5py are not yet built for a later Python than .python-version's, and Blender's bpy only for this one.
+PYTHON_VERSION         := $(shell cat .python-version)
+BLENDER_PYTHON_VERSION := 3.13
 
 # Name an environment's own Python, as in PYTHON=python, and .venv is left alone.
 ifneq ($(origin PYTHON),command line)
 PYTHON    := .venv/bin/python
-needs      = $(addprefix .venv/.has-,$1)
+needs      = $(addprefix .venv/.has-,$1) $(if $(filter render dev,$1),.venv/blender/.has-bpy)
 endif
 
 # A path as one shell word, with a leading ~ expanded.
 quoted = '$(subst ','\'',$(if $(filter ~/%,$(firstword $1)),$(HOME)/$(subst //~/,,//$1),$1))'
 
 .NOTPARALLEL:
-.PHONY: help install install-cuda demo app cars check renders model train reproduce bench lint test test-gpu
+.PHONY: help install install-render install-cuda demo app cars check renders model train reproduce bench lint test test-gpu
 
 help:
 	@echo "make demo      generate cars, build a model and draw its predictions  [PHOTOS=folder]"
@@ -39,17 +39,33 @@ gpu_runtime = $1 -m pip install 'onnxruntime-gpu[cuda,cudnn]' >&2 && $1 -m pip u
 
 install: $(call needs,dev)
 
+install-render: $(call needs,render)
+
 install-cuda: $(call needs,base)
 	$(call gpu_runtime,$(PYTHON))
 
 # Each extra of pyproject.toml leaves a mark once it is installed.
-.venv/.has-%: pyproject.toml
-	@test -x .venv/bin/python -o -n "$(BASE_PYTHON)" || \
-		{ echo "error: no Python from 3.11 was found: install it, or give BASE_PYTHON=/path/to/python3.11" >&2; exit 1; }
-	test -x .venv/bin/python || $(BASE_PYTHON) -m venv .venv
+.venv/.has-%: pyproject.toml | .venv/pyvenv.cfg
 	.venv/bin/python -m pip install --editable '.$(filter-out [base],[$*])' >&2
 	@if .venv/bin/python -m pip show --quiet onnxruntime-gpu 2>/dev/null; then $(call gpu_runtime,.venv/bin/python); fi
-	@touch $@ .venv/.has-base $(if $(filter dev,$*),$(call needs,render features app evaluation))
+	@touch $@ .venv/.has-base $(if $(filter dev,$*),$(addprefix .venv/.has-,render features app evaluation))
+
+.venv/blender/.has-bpy: pyproject.toml | .venv/blender/pyvenv.cfg
+	.venv/blender/bin/python -m pip install --editable '.[step]' >&2
+	@touch $@
+
+# uv finds each Python on this machine, or fetches it.
+environment = PYENV_VERSION=$1 .venv/uv/bin/uv venv --quiet --no-project --allow-existing --python $1 $(@D) && \
+	$(@D)/bin/python -m ensurepip >&2
+
+.venv/uv/bin/uv:
+	python3 -m pip install --quiet --target .venv/uv uv >&2
+
+.venv/pyvenv.cfg: | .venv/uv/bin/uv
+	$(call environment,$(PYTHON_VERSION))
+
+.venv/blender/pyvenv.cfg: | .venv/uv/bin/uv
+	$(call environment,$(BLENDER_PYTHON_VERSION))
 
 demo: $(call needs,render)
 	@$(PYTHON) -m evaluation.demo $(if $(PHOTOS),--photos $(call quoted,$(PHOTOS))) $(ARGS)

@@ -3,7 +3,7 @@ name: svp
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.13  # the one version for which Blender's bpy is built
   - make
   - pip
   - pip:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import click
 
+from render.worker import blender_python
+
 DATASETS = ("stanford", "kitti-visible", "kitti-occluded")
 WORK = Path("data/benchmarks")
 assets_argument = click.argument(
@@ -22,5 +24,5 @@ def fresh(name: str) -> Path:
 
 
 def make_blend_files(jobs: list) -> None:
-    command = [sys.executable, "-m", "benchmarks.blend_files"]
+    command = [blender_python(), "-m", "benchmarks.blend_files"]
     subprocess.run(command, input=json.dumps(jobs, default=str), text=True, check=True, stdout=subprocess.DEVNULL)

@@ -50,7 +50,7 @@ class Device:
         return torch.autocast(self.target.type, self.precision, enabled=self.precision != torch.float32)
 
 
-def in_parts(count: int, work: Callable[[list[slice]], Result]) -> Result:
+def in_parts[Result](count: int, work: Callable[[list[slice]], Result]) -> Result:
     """Do `work` on a batch of `count` as one slice, and again in smaller ones each time that memory runs out."""
     size = count
     while size:

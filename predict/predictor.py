@@ -138,7 +138,7 @@ class Predictor:
             yield waiting
 
 
-def or_raise(result: Answer | SvpError, image: ImageLike) -> Answer:
+def or_raise[Answer](result: Answer | SvpError, image: ImageLike) -> Answer:
     if not isinstance(result, SvpError):
         return result
     raise SvpError(f"{image}: {result}") if isinstance(image, str | os.PathLike) else result

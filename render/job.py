@@ -21,7 +21,7 @@ from render.recognition import check_recogniser, recogniser_path
 from render.settings import Engine, RenderSettings
 from render.shard import PANORAMA_FOLDER, UNFINISHED, Shard
 from render.sources import SUFFIXES, USD_SUFFIXES, CadFile, find_cad_files, open_archives
-from render.worker import require_blender, run_in_blender
+from render.worker import run_in_blender
 from viewpoint.errors import SvpError, cause_of
 from viewpoint.running.atomic import sole_writer
 from viewpoint.running.parallel import core_count
@@ -156,7 +156,6 @@ def _call(workers: Workers, *call: object) -> Any:
 
 
 def _call_blender(call: tuple, advance: Advance) -> object:
-    require_blender()
     return run_in_blender(*call)
 
 

@@ -8,6 +8,7 @@ import json
 import os
 import pickle
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -21,15 +22,20 @@ from viewpoint.running.terminal import Advance
 
 # Seconds that Blender may go without progress.
 STALL_SECONDS = float(os.environ.get("SVP_STALL_SECONDS", 900))
+BLENDER_ENVIRONMENT, SCRIPTS = Path(sys.prefix, "blender"), ("bin", "Scripts")
 KILLED = -9  # the status after SIGKILL, for which Windows has no name
 
 
-def require_blender() -> None:
-    if importlib.util.find_spec("bpy") is None:
-        raise SvpError(
-            "rendering needs Blender's bpy module, which is built for Python 3.11 and 3.13, and not for Linux on Arm. "
-            "Where it is, run pip install '.[render]'"
-        )
+def blender_python() -> str:
+    """The interpreter that has bpy, which is built for one version of Python only. Raises SvpError if there is none."""
+    if importlib.util.find_spec("bpy"):
+        return sys.executable
+    if found := shutil.which("python", path=os.pathsep.join(str(BLENDER_ENVIRONMENT / name) for name in SCRIPTS)):
+        return found
+    raise SvpError(
+        "rendering needs Blender's bpy module, which is built for Python 3.13, and not for Linux on Arm. Run "
+        f"`make install-render`, or install '.[render]' in a Python 3.13 environment at {BLENDER_ENVIRONMENT}"
+    )
 
 
 def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Advance = lambda count: None) -> Any:
@@ -38,8 +44,10 @@ def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Ad
     Raises SvpError if it fails, or if Blender crashes or stalls.
     """
     with tempfile.TemporaryDirectory(prefix="svp-") as scratch, tempfile.TemporaryFile() as chatter:
+        python = blender_python()
         environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(_import_paths()),
+            # Another version of Python cannot use this one's compiled packages, and has its own.
+            **({"PYTHONPATH": os.pathsep.join(_import_paths())} if python == sys.executable else {}),
             "TMPDIR": scratch,
             "OMP_NUM_THREADS": "1",
             "OPENBLAS_NUM_THREADS": "1",
@@ -49,7 +57,7 @@ def run_in_blender(function: str, *arguments: Any, threads: int = 1, advance: Ad
             "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
             "LP_NUM_THREADS": str(threads if threads > 1 else 0),  # 0 makes software GL draw in the calling thread
         }
-        command = [sys.executable, "-P", "-m", "render.blender.child"]
+        command = [python, "-P", "-m", "render.blender.child"]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=chatter, env=environment) as child:
             assert child.stdin and child.stdout

@@ -21,6 +21,7 @@ from predict.model import SHIPPED_MODEL
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
 from render.settings import RenderSettings
+from render.worker import blender_python
 from viewpoint.geometry.boxes import Box
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -52,7 +53,7 @@ def command():
 @pytest.fixture(scope="session")
 def scenes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scenes")
-    subprocess.run([sys.executable, Path(__file__).with_name("scenes.py"), folder], check=True, capture_output=True)
+    subprocess.run([blender_python(), Path(__file__).with_name("scenes.py"), folder], check=True, capture_output=True)
     return folder
 
 

@@ -10,7 +10,7 @@ class SvpError(Exception):
     """Something the user can put right. The message names the file and the cause."""
 
 
-def attempt(work: Callable[..., Result], *arguments: Any) -> Result | SvpError:
+def attempt[Result](work: Callable[..., Result], *arguments: Any) -> Result | SvpError:
     """The result or the error, so that one bad item does not end a batch."""
     try:
         return work(*arguments)

@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from benchmarks import WORK, fresh
 from benchmarks.speed import Row
 from benchmarks.timing import megabytes, timed
 from render.shard import read_shards
+from render.worker import blender_python
 
 CARS = 15
 CYCLES_VIEWS = 12
@@ -37,5 +37,5 @@ def rendering(assets: Path) -> Iterator[Row]:
 
 
 def _plain_cycles(car: str) -> float:
-    command = [sys.executable, "-m", "benchmarks.speed.plain_cycles", car, str(CYCLES_VIEWS)]
+    command = [blender_python(), "-m", "benchmarks.speed.plain_cycles", car, str(CYCLES_VIEWS)]
     return float(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()[-1])

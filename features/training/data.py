@@ -55,7 +55,7 @@ def real_photos(path: Path | None, categories: Sequence[str]) -> dict[int, list[
     return photos
 
 
-def _readable(photos: Sequence[Photo | Failure]) -> list[Photo]:
+def _readable[Photo: (Annotation, Request)](photos: Sequence[Photo | Failure]) -> list[Photo]:
     """All are opened now, so that a bad one cannot end a long run halfway."""
 
     def checked(photo: Photo | Failure) -> Photo | Failure:

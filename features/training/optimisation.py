@@ -23,7 +23,7 @@ from viewpoint.running.terminal import log, progress_bar
 CHECKPOINT_SECONDS, VALIDATION_SECONDS = 60, 300
 STEPS = 1000  # of the progress bar
 LARGEST_GRADIENT = 5
-Batches = Generator[Any, None, None]
+Batches = Generator[Any]
 
 
 class Optimisation(ABC):

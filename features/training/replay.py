@@ -14,7 +14,7 @@ Batch = tuple[Sample, torch.Tensor]  # stacked samples, and their categories
 LARGEST_SHIFT = 3  # pixels
 
 
-def replayed(fresh: Iterator[Batch], target: torch.device) -> Generator[Batch, None, None]:
+def replayed(fresh: Iterator[Batch], target: torch.device) -> Generator[Batch]:
     columns = ([torch.as_tensor(column) for column in (*batch[:-1], categories)] for batch, categories in fresh)
     with closing(redrawn(columns, target)) as batches:
         for *parts, categories in batches:

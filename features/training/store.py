@@ -11,7 +11,7 @@ MOST_DRAWS_A_SAMPLE = 12
 MOST_KEPT, SHARE_OF_MEMORY = 400_000, 0.25
 
 
-def redrawn(fresh: Iterator[Columns], target: torch.device) -> Generator[Columns, None, None]:
+def redrawn(fresh: Iterator[Columns], target: torch.device) -> Generator[Columns]:
     """Batches as large as the fresh ones, drawn at random from the latest samples."""
     arrivals, stopping = queue.Queue[Columns | BaseException](64), threading.Event()
     threading.Thread(target=_read_ahead, args=(fresh, arrivals, stopping), daemon=True).start()

@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from viewpoint.running.parallel import core_count, threads_for_one
 
@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Batcher(Generic[Item, Result]):
+class Batcher[Item, Result]:
     """`work` takes a batch and how many threads it may use, and gives a result or an exception for each item."""
 
     def __init__(self, work: Callable[[list[Item], int], list[Result | Exception]], size: int) -> None:

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count, islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from predict.localise.evidence import Trust
 from predict.localise.road import BUMPS, Footing, Road
@@ -39,7 +39,7 @@ class Answer(NamedTuple):
     frame_azimuth: float  # the encoder's own, when it last saw the object
 
 
-class Settler(Generic[Tag]):
+class Settler[Tag]:
     """A frame is given out with its tag once `lag` more have come, and before twice as many have."""
 
     def __init__(self, model: Model, lag: int, keypoints: bool = False) -> None:

@@ -5,7 +5,7 @@ from itertools import cycle
 from pathlib import Path
 
 from render.cars.design import STYLES
-from render.worker import require_blender, run_in_blender
+from render.worker import run_in_blender
 from viewpoint.running.parallel import core_count
 from viewpoint.running.terminal import Advance
 from viewpoint.running.workers import Workers
@@ -15,7 +15,6 @@ CARS_A_WORKER = 25
 
 def generate_fleet(folder: Path | str, count: int = 14, seed: int = 0, styles: Sequence[str] = ()) -> list[Path]:
     """The styles take turns, and a car depends on only the seed and its number. Existing files are kept."""
-    require_blender()
     Path(folder).mkdir(parents=True, exist_ok=True)
     orders = [
         (Path(folder, f"{style}-{seed}-{number:03}.blend"), style, (seed, number))

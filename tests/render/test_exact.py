@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from render.plan import plan_model
 from render.rotational_symmetry import find_symmetries
 from render.settings import RenderSettings
 from render.sources import CadFile
+from render.worker import blender_python
 from tests.render.shapes import QUAD, box, cylinder, write_obj
 from viewpoint.errors import SvpError
 from viewpoint.geometry.objects import Mesh
@@ -61,7 +61,7 @@ def mesh_of(*parts, colours=None):
 
 def test_every_format_keeps_its_own_axes_origin_and_units(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    subprocess.run([sys.executable, "-c", ROUND_TRIP], cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run([blender_python(), "-c", ROUND_TRIP], cwd=tmp_path, check=True, capture_output=True)
     y_up = np.array((1, 3, -4, 2, 6, -2))
     expected = dict.fromkeys(("a.stl", "a.dae", "x.dae", "z.fbx"), (1, 2, 3, 2, 4, 6))
     expected |= {"a.glb": y_up, "a.obj": y_up, "a.fbx": 100 * y_up, "a.usda": 100 * y_up}

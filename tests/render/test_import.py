@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from render.job import render_folder
 from render.recognition import Basis
 from render.settings import RenderSettings
 from render.sources import find_cad_files, find_textures
+from render.worker import blender_python
 
 TINY = RenderSettings(180, (10.0,), (48, 48), colour=True, orient_with="none")
 
@@ -24,7 +24,7 @@ TINY = RenderSettings(180, (10.0,), (48, 48), colour=True, orient_with="none")
 def checked(cars, tmp_path_factory):
     cad, folder = tmp_path_factory.mktemp("published"), tmp_path_factory.mktemp("check")
     script = Path(__file__).parents[1] / "published.py"
-    subprocess.run([sys.executable, script, cars[0], cad], check=True, capture_output=True)
+    subprocess.run([blender_python(), script, cars[0], cad], check=True, capture_output=True)
     report = check_folder(cad, folder)
     assert not report.failures
     assert (folder / "orientations.jpg").is_file()

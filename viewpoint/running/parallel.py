@@ -31,13 +31,13 @@ def gpu_number(device: str) -> int | None:
     return None if found[1] else int(found[2] or 0)
 
 
-def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+def batched[Item](items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
 
 
-def spread(work: Callable[[Item, int], Result], items: Iterable[Item]) -> Iterator[Result]:
+def spread[Item, Result](work: Callable[[Item, int], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`work` is told how many threads it may use. An item a core is fastest, but a lone item gets several."""
     remaining = iter(items)
     if len(first := list(islice(remaining, 2))) < 2:
@@ -45,14 +45,14 @@ def spread(work: Callable[[Item, int], Result], items: Iterable[Item]) -> Iterat
     return map_in_order(lambda item: work(item, 1), chain(first, remaining), core_count())
 
 
-def spread_batches(work: Callable[[list[Item], int], Result], items: Iterable[Item], size: int) -> Iterator[Result]:
+def spread_batches[Item, Result](work: Callable[[list[Item], int], Result], items: Iterable[Item], size: int) -> Iterator[Result]:
     """As `spread`, in batches of at most `size`. They are smaller where that keeps every core busy."""
     cores = core_count()
     rounds = batched(items, cores * size)
     return spread(work, (batch for items in rounds for batch in batched(items, -(-len(items) // cores))))
 
 
-def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+def map_in_order[Item, Result](work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
     """Like `map`, with at most two results a worker waiting, so memory stays flat."""
     pool = ThreadPoolExecutor(workers)
     waiting: deque[Future[Result]] = deque()
