@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 
 from viewpoint.errors import SvpError, cause_of
 from viewpoint.running.parallel import gpu_number
 from viewpoint.running.terminal import log
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)

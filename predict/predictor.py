@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,6 @@ from viewpoint.running.terminal import log
 # Consecutive boxes in one picture share its decoding, up to this many.
 BOXES_A_DECODE = 32
 
-Answer = TypeVar("Answer")
 BoxLike = Sequence[float] | np.ndarray | Detection | None
 Query = tuple[ImageLike, BoxLike] | tuple[ImageLike, BoxLike, Camera | None]
 Cropped = Roi | SvpError

@@ -5,13 +5,15 @@ from math import radians
 from pathlib import Path
 
 import bpy
+import collada
+import numpy as np
 from mathutils import Euler, Matrix
 
 EXPORTERS = {
     "glb": lambda path: bpy.ops.export_scene.gltf(filepath=path),
     "OBJ": lambda path: bpy.ops.wm.obj_export(filepath=path, check_existing=False),
     "fbx": lambda path: bpy.ops.export_scene.fbx(filepath=path),
-    "dae": lambda path: bpy.ops.wm.collada_export(filepath=path),
+    "dae": lambda path: write_collada(path),
     "stl": lambda path: bpy.ops.wm.stl_export(filepath=path),
     "ply": lambda path: bpy.ops.wm.ply_export(filepath=path),
     "usdc": lambda path: bpy.ops.wm.usd_export(filepath=path),
@@ -28,6 +30,33 @@ POSES = {
     "usdc": ((0, 0, -90), 1),
     "blend": ((0, 0, 205), 1),
 }
+
+
+def write_collada(path):
+    """Each object under a node of its own, with its polygons, normals and one material."""
+    document, nodes = collada.Collada(), []
+    document.assetInfo.upaxis, document.assetInfo.unitname, document.assetInfo.unitmeter = "Z_UP", "meter", 1
+    bpy.context.view_layer.update()
+    for number, item in enumerate(item for item in bpy.data.objects if item.type == "MESH"):
+        mesh, name, inputs = item.data, f"part{number}", collada.source.InputList()
+        arrays = {"VERTEX": [vertex.co for vertex in mesh.vertices], "NORMAL": [n.vector for n in mesh.corner_normals]}
+        sources = [collada.source.FloatSource(name + key, np.ravel(arrays[key]), tuple("XYZ")) for key in arrays]
+        for offset, key in enumerate(arrays):
+            inputs.addInput(offset, key, f"#{name}{key}")
+        geometry = collada.geometry.Geometry(document, name, name, sources)
+        corners = np.ravel([(loop.vertex_index, loop.index) for loop in mesh.loops])
+        sizes = np.array([polygon.loop_total for polygon in mesh.polygons])
+        geometry.primitives.append(geometry.createPolylist(corners, sizes, inputs, "finish"))
+        colour = tuple(mesh.materials[0].diffuse_color) if mesh.materials else (0.5, 0.5, 0.5, 1)
+        document.effects.append(effect := collada.material.Effect(f"{name}effect", [], "phong", diffuse=colour))
+        document.materials.append(material := collada.material.Material(f"{name}material", name, effect))
+        document.geometries.append(geometry)
+        instance = collada.scene.GeometryNode(geometry, [collada.scene.MaterialNode("finish", material, [])])
+        placed = collada.scene.MatrixTransform(np.ravel(item.matrix_world))
+        nodes.append(collada.scene.Node(f"{name}node", [instance], [placed]))
+    document.scenes.append(scene := collada.scene.Scene("scene", nodes))
+    document.scene = scene
+    document.write(path)
 
 
 def add_studio():
@@ -68,5 +97,4 @@ def publish(car, folder, suffix):
 
 if __name__ == "__main__":
     for suffix in EXPORTERS:
-        if suffix != "dae" or "collada_export" in dir(bpy.ops.wm):
-            publish(sys.argv[1], Path(sys.argv[2]), suffix)
+        publish(sys.argv[1], Path(sys.argv[2]), suffix)

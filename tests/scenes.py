@@ -12,7 +12,6 @@ MARKERS = {(1, 0, 0): (0.2, -1.0, -2.0), (0, 1, 0): (1.2, 0.6, 0.2), (0, 0, 1): 
 
 def new_material(item, shader="ShaderNodeBsdfPrincipled", colour=None):
     material = bpy.data.materials.new("material")
-    material.use_nodes = True
     tree = material.node_tree
     node = tree.nodes.new(shader)
     tree.links.new(node.outputs[0], tree.nodes["Material Output"].inputs[0])

@@ -1,9 +1,7 @@
 """The one exception that commands report without a traceback."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 class SvpError(Exception):

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from torch.utils.data import Dataset
@@ -19,7 +18,6 @@ from viewpoint.formats.records import Annotation, Failure
 from viewpoint.running.parallel import core_count, map_in_order
 
 REAL_SHARE = 0.25
-Photo = TypeVar("Photo", Annotation, Request)
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,8 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from viewpoint.running.parallel import core_count, threads_for_one
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Batcher[Item, Result]:

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count, islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from predict.localise.evidence import Trust
 from predict.localise.road import BUMPS, Footing, Road
@@ -19,7 +19,6 @@ from viewpoint.running.terminal import log
 
 ROAD_SECONDS = 1.0  # between fits of the road
 ON_FITTED_ROAD = Trust(slope=math.degrees(BUMPS), height=0)
-Tag = TypeVar("Tag")
 
 
 class Seen(NamedTuple):

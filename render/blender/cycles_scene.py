@@ -57,7 +57,6 @@ class CyclesScene:
 def _add_world() -> Any:
     """Returns the node that holds its panorama."""
     world = bpy.context.scene.world = bpy.data.worlds.new("daylight")
-    world.use_nodes = True
     world.cycles.sampling_method = "NONE"  # the panorama has no sun to aim rays at, and this halves the time
     texture = world.node_tree.nodes.new("ShaderNodeTexEnvironment")
     world.node_tree.links.new(texture.outputs["Color"], world.node_tree.nodes["Background"].inputs["Color"])

@@ -19,13 +19,13 @@ TO_Z_UP = {"X": np.array([[0, 0, -1], [0, 1, 0], [1, 0, 0]]), "Y": np.array([[1,
 
 def restore_own_axes(path: Path) -> Floats:
     """Returns the (3, 3) matrix that it applied to the scene."""
-    to_file = np.linalg.inv(_to_blender(path))
+    to_file = np.linalg.inv(file_to_blender(path))
     bpy.context.view_layer.update()
     add_root().matrix_world = Matrix(to_file).to_4x4()
     return to_file
 
 
-def _to_blender(path: Path) -> Floats:
+def file_to_blender(path: Path) -> Floats:
     up, metres, suffix = "Z", 1.0, path.suffix.lower()
     if suffix == ".fbx":
         return _fbx_to_blender(path.read_bytes())

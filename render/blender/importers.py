@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import bpy
 import numpy as np
 
+from render.blender.collada_import import import_collada
 from render.blender.origin import scene_is_far, write_shifted_copy
 from render.blender.polygon_import import import_polygons
 from render.blender.scene import add_root, empty_scene
@@ -30,7 +31,6 @@ IMPORTERS: dict[str, tuple[str, dict[str, Any]]] = {
     ".glb": GLTF,
     ".obj": ("wm.obj_import", {"validate_meshes": False}),
     ".fbx": ("import_scene.fbx", {"use_anim": False, "use_image_search": False}),
-    ".dae": ("wm.collada_import", {}),
     ".stl": ("wm.stl_import", {}),
     ".ply": ("wm.ply_import", {}),
 } | dict.fromkeys(USD_SUFFIXES, ("wm.usd_import", {"import_lights": False, "import_cameras": False}))
@@ -52,6 +52,8 @@ def import_file(path: Path) -> Floats:
         (converted := Path(bpy.app.tempdir) / "step.glb").write_bytes(to_glb(path))
         _run_importer(converted)
         add_root().rotation_euler.x = -np.pi / 2  # Blender has taken it for Y up, as glTF is
+    elif suffix == ".dae":
+        import_collada(path)
     elif suffix == ".off" or (suffix == ".ply" and ply_defeats_blender(path)):
         origin = import_polygons(path)
     else:
@@ -114,10 +116,6 @@ def _choose_importer(path: Path) -> tuple[str, dict[str, Any]]:
 def _run_importer(path: Path) -> None:
     name, options = _choose_importer(path)
     family, operator = getattr(bpy.ops, name.split(".")[0]), name.split(".")[1]
-    if operator not in dir(family):
-        raise SvpError(
-            f"Blender {bpy.app.version_string} cannot import {path.suffix} files: use bpy 4.5, or convert to glTF"
-        )
     try:
         finished = "FINISHED" in getattr(family, operator)(filepath=str(path), **options)
     except RuntimeError as error:

@@ -45,7 +45,7 @@ def read_pixels(image: Any) -> Floats:
 
 
 def _surface_node(material: Any) -> Any:
-    output = material and material.use_nodes and material.node_tree.get_output_node("CYCLES")
+    output = material and material.node_tree and material.node_tree.get_output_node("CYCLES")
     return output.inputs["Surface"].links[0].from_node if output and output.inputs["Surface"].is_linked else None
 
 

@@ -18,11 +18,15 @@ FEWEST_DECIMATED = 300
 def count_triangles() -> int:
     """Raises SvpError if there are none, or too many."""
     count = sum(len(item.data.loops) - 2 * len(item.data.polygons) for item, _ in shown_meshes())
-    if count > MOST_TRIANGLES:
-        raise SvpError(f"it has {count:,} triangles, and the limit is {MOST_TRIANGLES:,}")
+    check_triangles(count)
     if count <= 0:
         raise SvpError("it has no visible surface to render")
     return count
+
+
+def check_triangles(count: int) -> None:
+    if count > MOST_TRIANGLES:
+        raise SvpError(f"it has {count:,} triangles or more, and the limit is {MOST_TRIANGLES:,}")
 
 
 def remove_faces(find: Callable[[Floats], dict[str, Marks]]) -> list[str]:

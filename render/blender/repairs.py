@@ -68,7 +68,6 @@ def _show_vertex_colours(mesh: Any) -> None:
     for slot, material in enumerate(mesh.materials):
         if material is None or (not blank and _is_colourless(material)):
             mesh.materials[slot] = coloured = material.copy() if material else bpy.data.materials.new("vertex colours")
-            coloured.use_nodes = True
             node = coloured.node_tree.nodes.new("ShaderNodeVertexColor")
             node.layer_name = layer.name
             coloured.node_tree.links.new(node.outputs["Color"], principled_nodes(coloured)[0].inputs["Base Color"])

@@ -1,10 +1,8 @@
 """Give a model the textures that it asks for."""
 
 import io
-from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
-from xml.etree import ElementTree
 
 import bpy
 import numpy as np
@@ -20,7 +18,7 @@ DEPTHS_WITH_ALPHA = (16, 32, 64, 128)  # bits a pixel
 
 def relink_textures(source: Path) -> list[Path]:
     """Look for missing ones by name, and make those still missing grey, not purple. Returns all linked images."""
-    for material, path in _dropped_textures(source):
+    for material, path in ambient_maps(source) if source.suffix.lower() == ".obj" else ():  # the importer skips these
         for shader in principled_nodes(bpy.data.materials.get(material)):
             if not any(getattr(link.from_node, "image", None) for link in shader.inputs["Base Color"].links):
                 attach_texture(shader, path)
@@ -99,31 +97,3 @@ def _file_name(image: Any) -> str:
 
 def _path_of(image: Any) -> Path:
     return Path(bpy.path.abspath(image.filepath, library=image.library))
-
-
-def _dropped_textures(source: Path) -> Iterable[tuple[str, Path]]:
-    """The colour textures, by material, that Blender's importer may have passed over."""
-    match source.suffix.lower():
-        case ".obj":
-            return ambient_maps(source)
-        case ".dae":
-            return _collada_textures(source)
-    return []
-
-
-def _collada_textures(source: Path) -> Iterator[tuple[str, Path]]:
-    """Blender's importer drops a texture that is not where the file says."""
-    root = ElementTree.parse(source).getroot()
-    files = {image.get("id"): "".join(image.itertext()).strip() for image in root.iterfind(".//{*}image")}
-    effects = {f"#{effect.get('id')}": effect for effect in root.iterfind(".//{*}effect")}
-    for entry in root.iterfind(".//{*}material/{*}instance_effect/.."):
-        effect = effects.get(entry.findall("{*}instance_effect")[0].get("url", ""))
-        if effect is None or (texture := effect.find(".//{*}diffuse/{*}texture")) is None:
-            continue
-        # A texture names a sampler, which names a surface, which names an image.
-        steps = {step.get("sid"): "".join(step.itertext()).split() for step in effect.iterfind(".//{*}newparam")}
-        name = texture.get("texture", "")
-        for _ in range(2):
-            name = (steps.get(name) or [name])[0]
-        if name in files:
-            yield entry.get("name") or entry.get("id", ""), source.parent / files[name]

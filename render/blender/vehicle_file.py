@@ -53,7 +53,6 @@ def _scene_as_bytes() -> bytes:
 
 def _material(name: str, finish: Paint) -> bpy.types.Material:
     material = bpy.data.materials.new(name)
-    material.use_nodes = True
     inputs = material.node_tree.nodes["Principled BSDF"].inputs
     inputs["Base Color"].default_value = material.diffuse_color = (*finish.colour, 1)
     inputs["Roughness"].default_value, inputs["Metallic"].default_value = finish.roughness, finish.metalness

@@ -25,6 +25,7 @@ ROUND_TRIP = """
 import json, pathlib, bpy
 from render.blender.loading import load_model
 from render.blender.triangles import read_surface
+from tests.published import write_collada
 from viewpoint.geometry.objects import ObjectSpec
 
 bpy.ops.wm.read_factory_settings(use_empty=True)
@@ -34,7 +35,7 @@ bpy.ops.export_scene.fbx(filepath="a.fbx")
 bpy.ops.export_scene.fbx(filepath="z.fbx", axis_up="Z", axis_forward="Y", apply_scale_options="FBX_SCALE_UNITS")
 bpy.ops.wm.obj_export(filepath="a.obj", export_materials=False)
 bpy.ops.wm.stl_export(filepath="a.stl")
-bpy.ops.wm.collada_export(filepath="a.dae")
+write_collada("a.dae")
 bpy.ops.wm.usd_export(filepath="a.usda", convert_orientation=True, convert_scene_units="CENTIMETERS")
 dae, found = pathlib.Path("a.dae"), {}
 dae.with_stem("x").write_text(dae.read_text().replace("Z_UP", "X_UP"))

@@ -18,6 +18,7 @@ from render.plan import plan_model
 from render.settings import RenderSettings
 from render.shard import Shard, read_shards
 from render.sources import CadFile
+from render.worker import blender_python
 from viewpoint.errors import SvpError
 
 TINY = RenderSettings(180, (10.0,), (48, 48), colour=True, orient_with="none")
@@ -113,7 +114,7 @@ from render.job import render_folder
 from render.settings import RenderSettings
 render_folder({str(scenes / "markers.blend")!r}, {str(tmp_path)!r}, RenderSettings(360, (10,), orient_with="none"))
 """
-    subprocess.run([sys.executable, "-c", script], check=True)
+    subprocess.run([blender_python(), "-c", script], check=True)
     assert len(read_shards(tmp_path)) == 1
 
 

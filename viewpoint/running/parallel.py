@@ -6,12 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
 
 from viewpoint.errors import SvpError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 MOST_THREADS_AN_ITEM = 8
 
 
@@ -45,7 +42,9 @@ def spread[Item, Result](work: Callable[[Item, int], Result], items: Iterable[It
     return map_in_order(lambda item: work(item, 1), chain(first, remaining), core_count())
 
 
-def spread_batches[Item, Result](work: Callable[[list[Item], int], Result], items: Iterable[Item], size: int) -> Iterator[Result]:
+def spread_batches[Item, Result](
+    work: Callable[[list[Item], int], Result], items: Iterable[Item], size: int
+) -> Iterator[Result]:
     """As `spread`, in batches of at most `size`. They are smaller where that keeps every core busy."""
     cores = core_count()
     rounds = batched(items, cores * size)

@@ -4,13 +4,11 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from viewpoint.errors import SvpError, cause_of
 from viewpoint.running.terminal import Advance, log, progress_bar
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 CONNECT_SECONDS = 15
 
 
@@ -22,7 +20,7 @@ class Workers:
     def __init__(self, count: int) -> None:
         self.count = count
 
-    def run(
+    def run[Task, Result](
         self,
         title: str,
         work: Callable[[Task, Advance], Result],
