@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import bpy
 import collada
 import numpy as np
+from collada.common import DaeBrokenRefError, DaeUnsupportedError
 
 from render.blender.exact_axes import file_to_blender
 from render.blender.materials import principled_nodes
@@ -26,7 +27,7 @@ def import_collada(path: Path) -> None:
     to_blender, scene_objects = np.eye(4), bpy.context.scene.collection.objects
     to_blender[:3, :3], material_of = file_to_blender(path), cache(lambda stored: _material(stored, path.parent))
     try:
-        document = collada.Collada(str(path), ignore=[collada.DaeUnsupportedError, collada.DaeBrokenRefError])
+        document = collada.Collada(str(path), ignore=[DaeUnsupportedError, DaeBrokenRefError])
         parts, triangles = [], 0
         for part in _parts((document.scene or document.scenes[0]).nodes, to_blender, ""):
             parts.append(part)
