@@ -81,9 +81,10 @@ class Bank:
         if description.keypoints and description.estimator == "head":
             keypoints = np.concatenate(list(map(self._keypoints, self._blocks)))
         onnx, reduction = self._cache["encoder"].tobytes(), self._encoder.projection()
-        weights = np.ones(1, np.float32)
+        weights: Floats = np.ones(1, np.float32)
         if reduction is not None and description.heads and description.estimator == "bank":
-            reduction = reduction * (weights := self._weights())[:, None]
+            weights = self._weights()
+            reduction = reduction * weights[:, None]
         rows = (to_bank_space(self._rows(block) * weights, None) for block in self._blocks)
         with atomic_path(model, self._cache.folder) as partial:
             write_model(partial, description, onnx, reduction, labels, rows, meshes, keypoints)

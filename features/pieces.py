@@ -35,7 +35,7 @@ def split(shard: Shard, head: int = 0, share: float = 1) -> list[Piece]:
 def sample(pieces: Sequence[Piece], most_views: int) -> list[Piece]:
     """A seeded choice, spread evenly over the CAD models."""
     taken, turns = Counter[str](), []
-    for index in np.random.default_rng(0).permutation(len(pieces)):
+    for index in np.random.default_rng(0).permutation(len(pieces)).tolist():
         taken[cad := pieces[index].shard.header.cad] += 1
         turns.append((taken[cad], index))
     ordered = [pieces[index] for _, index in sorted(turns, key=lambda turn: turn[0])]

@@ -30,11 +30,11 @@ def sample_paint(rng: np.random.Generator) -> Paint:
     """Over half are white, silver, grey or black."""
     if rng.random() < 0.58:
         grey = rng.choice([0.85, 0.75, 0.5, 0.35, 0.15, 0.05, 0.02, 0.01])
-        colour = tuple((grey * rng.uniform(0.94, 1.06, 3)).tolist())
+        red, green, blue = (grey * rng.uniform(0.94, 1.06, 3)).tolist()
     else:
         hue = rng.choice([0, 0, 0.99, 0.03, 0.11, 0.58, 0.61, 0.63, rng.random(), rng.random()])
-        colour = colorsys.hsv_to_rgb(hue, rng.uniform(0.5, 1) ** 0.5, 0.7 * rng.uniform(0.25, 1) ** 2)
-    return Paint(colour, rng.uniform(0.02, 0.25), rng.uniform(0, 0.6) * (rng.random() < 0.65))
+        red, green, blue = colorsys.hsv_to_rgb(hue, rng.uniform(0.5, 1) ** 0.5, 0.7 * rng.uniform(0.25, 1) ** 2)
+    return Paint((red, green, blue), rng.uniform(0.02, 0.25), rng.uniform(0, 0.6) * (rng.random() < 0.65))
 
 
 def find_paintwork(surface: Surface) -> Paintwork:

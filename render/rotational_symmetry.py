@@ -74,7 +74,7 @@ def find_symmetries(mesh: Mesh) -> Symmetries:
         flip = Rotation.from_rotvec(np.pi * min(samples.axes, key=lambda axis: abs(axis @ round_axes[0]))).as_matrix()
         flips = [as_transform(flip)] if len(round_axes) == 1 and samples.is_symmetry(flip) else []
         return Symmetries(tuple(map(tuple, flips)), tuple((*axis, *samples.centroid) for axis in round_axes[:2]))
-    group = np.eye(3)[None]
+    group: Floats = np.eye(3)[None]
     for axis in samples.axes:
         counts = (n for n in range(MOST_FOLDS, 1, -1) if all_hold(axis, np.arange(n // 2, 0, -1) * 2 * np.pi / n))
         group = _with(group, Rotation.from_rotvec(2 * np.pi / next(counts, 1) * axis).as_matrix())

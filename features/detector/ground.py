@@ -25,7 +25,7 @@ def lay_ground(picture: Pixels, stage: Stage, photos: Photos, road: bool, rng: n
         surface = cv2.addWeighted(
             surface, 1, photos.patch(surface.shape[:2], rng), share := rng.random() / 4, -110 * share
         )
-    reach = FARTHEST if rng.random() < 0.5 else np.abs(spots[:, :2]).max() * rng.uniform(1, 2)
+    reach = FARTHEST if rng.random() < 0.5 else float(np.abs(spots[:, :2]).max()) * rng.uniform(1, 2)
     _texture(picture, stage, _rectangle(0, 0, 2 * reach, 2 * reach), surface, stage.scale_at(spots[0]), rng)
     for spot in spots[: rng.integers(3)]:
         verge = eight_bit(leaves(TEXTURE, rng)) if rng.random() < 0.4 else photos.patch((256, 256), rng)

@@ -49,7 +49,7 @@ class Layout:
         shares = (0.3, 0.2, 0.5) if self._stage.is_steep else (0.5, 0.33, 0.17)
         for spot in self._stage.spots(round(log_uniform(2, 12, rng)), rng):
             if len(placed) < MOST_OBJECTS:
-                placed += self._row(spot, rng.choice([ALONE, QUEUE, ABREAST], p=shares))
+                placed += self._row(spot, int(rng.choice([ALONE, QUEUE, ABREAST], p=shares)))
         return placed[:MOST_OBJECTS]
 
     def claim(self, solid: Floats) -> bool:

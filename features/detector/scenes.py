@@ -52,7 +52,7 @@ class Scenes(Dataset):
         if kind < EMPTY_SHARE:
             placed = self._scattered(0, rng)
         elif kind < EMPTY_SHARE + PORTRAIT_SHARE or not spec.upright:
-            placed = self._scattered(rng.integers(1, 3 if spec.upright else 9), rng)
+            placed = self._scattered(int(rng.integers(1, 3 if spec.upright else 9)), rng)
         else:
             stage = Stage.sample(self.size, self.renders.steepest, rng)
             if rng.random() < 0.8:
@@ -66,7 +66,7 @@ class Scenes(Dataset):
 
     def _staged(self, stage: Stage, rng: np.random.Generator) -> list[Placed]:
         placed = (layout := Layout(stage, self.renders, rng)).objects()
-        for spot in stage.spots(rng.integers(12), rng):
+        for spot in stage.spots(int(rng.integers(12)), rng):
             if rng.random() < 0.55:
                 one = clutter.standing(clutter.decoy(self.photos, rng), stage, spot, rng)
                 placed += [one] if one.solid is not None and layout.claim(one.solid) else []
@@ -138,4 +138,4 @@ def _paste(
     colours = cv2.addWeighted(cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB), gain, mirrored, gloss, -70 * gloss)
     picture[window] = cv2.add(darkened(picture[window], ~mask), colours)
     owners[window][solid := mask > 64] = number
-    return np.count_nonzero(solid)
+    return int(np.count_nonzero(solid))

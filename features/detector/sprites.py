@@ -69,7 +69,7 @@ class Renders:
         self.by_class = [_decoded(shards, number, room * self.shares[number]) for number, shards in enumerate(classes)]
         self._eyes = [np.array([render.eye for render in renders]) for renders in self.by_class]
         self._nearness = [np.array([1 / render.distance for render in renders]) for renders in self.by_class]
-        self.steepest = max(math.degrees(math.asin(min(eyes[:, 2].max(), 1))) for eyes in self._eyes)
+        self.steepest = max(math.degrees(math.asin(min(float(eyes[:, 2].max()), 1))) for eyes in self._eyes)
 
     def any(self, rng: np.random.Generator) -> Render:
         renders = self.by_class[rng.choice(len(self.shares), p=self.shares)]

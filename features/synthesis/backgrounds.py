@@ -31,7 +31,7 @@ def background(size: Size, photos: Sequence[Path], rng: np.random.Generator) -> 
 
 
 def photo_patch(size: Size, photos: Sequence[Path], rng: np.random.Generator) -> Floats:
-    photo = _load(photos[rng.integers(len(photos))])
+    photo = _load(photos[int(rng.integers(len(photos)))])
     room = np.array(photo.shape[1::-1])
     extent = np.maximum(np.array(size) * np.min(room / size) * rng.uniform(0.15, 0.9), 1).astype(int)
     x, y = rng.integers(room - extent + 1)

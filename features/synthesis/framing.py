@@ -73,9 +73,9 @@ def object_box(scene: Scene, rng: np.random.Generator) -> tuple[Box, bool]:
 
 def close_up_box(scene: Scene, rng: np.random.Generator) -> Box:
     """Round a detail of the object, such as a wheel, a lamp or a badge."""
-    box, points = scene.view.box, np.argwhere(scene.view.pixels[::4, ::4, 3] > 127)[:, ::-1] * 4
+    box, inside = scene.view.box, np.argwhere(scene.view.pixels[::4, ::4, 3] > 127)[:, ::-1] * 4
     marked = scene.view.keypoints[scene.view.keypoints[:, 2] == 1, :2]
-    points = marked if len(marked) and rng.random() < 0.5 else points if len(points) else np.array([box[:2]])
+    points = marked if len(marked) and rng.random() < 0.5 else inside if len(inside) else np.array([box[:2]])
     aspect = np.exp(rng.normal(0.15, 0.25))
     height = np.sqrt(box.width * box.height * rng.uniform(0.15, 0.42) ** 2 / aspect)
     half = np.array([min(height * aspect, 0.45 * box.width), height]) / 2

@@ -70,13 +70,14 @@ class Synthesiser:
             size = round(self._side), round(self._side / np.exp(rng.normal(0.4, 0.35)))
             return self._unlabelled(self._compositor.empty(size, rng), Box(0, 0, *size).grown(0.9), "", rng)
         drawn = rng.integers(len(self.catalogue), size=STEEPEST_OF if rng.random() < mix.steep else 1)
-        view = self.catalogue.view(drawn[self.catalogue.viewpoints[drawn, 1].argmax()], mirrored=rng.random() < 0.5)
+        highest = int(drawn[self.catalogue.viewpoints[drawn, 1].argmax()])
+        view = self.catalogue.view(highest, mirrored=rng.random() < 0.5)
         if kind < mix.empty + mix.close_ups:
             scene = self._compositor.compose(view, LARGEST_OBJECT, False, rng)
             return self._unlabelled(scene.picture, close_up_box(scene, rng), view.cad, rng)
         if kind < mix.empty + mix.close_ups + mix.overturned and view.spec.upright and view.elevation < STEEP:
             scene = self._compositor.compose(view, self._side, False, rng)
-            scene, _ = rolled(scene, rng.choice([90, 180, 180, 270]), rng)
+            scene, _ = rolled(scene, float(rng.choice([90, 180, 180, 270])), rng)
             return self._unlabelled(scene.picture, scene.view.box, view.cad, rng)
         if 0.5 - mix.loose < kind <= 0.5:
             return self._loosely_framed(view, rng)

@@ -37,7 +37,7 @@ class Scene:
 
     @property
     def shown_share(self) -> float:
-        return float(self.shown.sum() / max(self.view.mask.sum(), 1))
+        return float(self.shown.sum()) / max(float(self.view.mask.sum()), 1)
 
     def behind(self, picture: Floats, mask: Floats, least_shown: float) -> "Scene":
         """`picture` has something more in front, at `mask`. It is left out if it would hide too much."""

@@ -33,7 +33,7 @@ class BirdsEye:
             lines = np.array([[(metres, -reach), (metres, 2 * reach)], [(-reach, metres), (reach, metres)]])
             draw_lines(self._backdrop, list(self._pixels(lines)), FAINT, 1)
         for metres in range(CELL, math.ceil(reach), CELL):
-            self._write(self._backdrop, f"{metres} m", (4, self._pixels(np.array([0, metres]))[1] - 3), GREY)
+            self._write(self._backdrop, f"{metres} m", (4, self._pixels(np.array([0, metres], float))[1] - 3), GREY)
         edges = [self._pixels(np.array([(0, 0), 4 * reach * ray[::2]])) for ray in (left, right)]
         draw_lines(self._backdrop, edges, GREY, 1)
 
@@ -49,7 +49,7 @@ class BirdsEye:
             draw_lines(canvas, [np.array([*path, *reversed(path)])], (30, 110, 45), 1)
             draw_lines(canvas, [corners], GREEN, 1)
             draw_lines(canvas, [corners[:2]], AMBER, 2)
-            self._write(canvas, str(track), (corners[:, 0].max() + 3, path[-1][1] + 4), WHITE)
+            self._write(canvas, str(track), (float(corners[:, 0].max()) + 3, path[-1][1] + 4), WHITE)
         return canvas if len(canvas) == height else cv2.resize(canvas, (canvas.shape[1], height))
 
     def _pixels(self, points: Floats) -> Floats:

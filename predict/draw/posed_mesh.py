@@ -98,7 +98,7 @@ class PosedMesh:
         faces = nearest_faces(pixels[mesh.faces] * side / SIDE_LIMITS[1], depths[mesh.faces], side)
         slant, tones = (
             np.abs(np.einsum("fi,i->f", self.shape.normals, self._framing.pose.R[2])),
-            np.sqrt(mesh.tones / max(mesh.tones.max(), 1)),
+            np.sqrt(mesh.tones / mesh.tones.max(initial=1)),
         )
         mask = cv2.morphologyEx((faces >= 0).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
         return np.append(tones * (200 + 55 * slant), 0).astype(np.uint8)[faces], mask

@@ -24,7 +24,7 @@ class Match:
 
 def to_bank_space(embeddings: Floats, reduction: Floats | None) -> Floats:
     """(N, F) embeddings as unit rows, reduced first if there is a (D, F) reduction."""
-    rows = embeddings.astype(np.float32, copy=False)
+    rows: Floats = embeddings.astype(np.float32, copy=False)
     if reduction is not None:
         rows = products(rows, reduction)
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))

@@ -41,7 +41,7 @@ class Expected(NamedTuple):
     @classmethod
     def of(cls, sides: Floats, scale_spread: float, spreads: ArrayLike) -> "Expected":
         """From the standard deviations, as shares, of all three sides together and of each alone."""
-        return cls(sides, scale_spread**2 + np.eye(3) * np.square(spreads))
+        return cls(sides, scale_spread**2 + np.eye(3) * np.asarray(spreads, float) ** 2)
 
 
 def fit_views(model: Model, views: Sequence[Prediction], expected: Sequence[Expected], trust: Trust) -> Fit:

@@ -67,7 +67,8 @@ class Smoothed(NamedTuple):
 
 def smooth(keyframes: Sequence[Keyframe]) -> list[Smoothed]:
     """Each of a track's keyframes given all the others."""
-    posteriors, later = [keyframes[-1].filtered], np.ones(BINS)
+    posteriors = [keyframes[-1].filtered]
+    later: Floats = np.ones(BINS)
     for keyframe, following in zip(keyframes[-2::-1], keyframes[:0:-1], strict=True):
         later = _carried(later * following.likelihood, following.time - keyframe.time)
         posteriors.insert(0, (odds := keyframe.filtered * later) / odds.sum())

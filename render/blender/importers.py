@@ -45,7 +45,8 @@ REMEDIES = {
 def import_file(path: Path) -> Floats:
     """Returns the point of the file that now lies at the origin: zero, unless it is in map coordinates."""
     empty_scene()
-    suffix, origin = path.suffix.lower(), np.zeros(3)
+    suffix = path.suffix.lower()
+    origin: Floats = np.zeros(3)
     if suffix == ".blend":
         _append(path)
     elif suffix in STEP_SUFFIXES:

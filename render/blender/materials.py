@@ -93,5 +93,5 @@ def _resized(texture: Floats, width: int, height: int) -> Floats:
 
 
 def _stack(*textures: Floats) -> Floats:
-    height, width = np.max([texture.shape[:2] for texture in textures], axis=0)
-    return np.dstack([_resized(texture, width, height) for texture in textures]).clip(0, 1)
+    height, width = (max(texture.shape[axis] for texture in textures) for axis in (0, 1))
+    return np.concatenate([_resized(texture, width, height) for texture in textures], axis=2).clip(0, 1)

@@ -63,11 +63,11 @@ def bake_occlusion(surface: Surface, daylight: Daylight, by_direction: bool) -> 
         arriving[index] = reached
 
     light = np.zeros((2, 3, 3 * count), np.float32)
-    for rotation, radiance, reached, front in zip(rotations, radiances, arriving, in_front, strict=True):
+    for rotation, radiance, open_share, front in zip(rotations, radiances, arriving, in_front, strict=True):
         slant = np.abs(rotation[2] @ normals) + np.float32(1e-3)
         for side, weight in enumerate((slant * front, slant * ~front)):
             light[side, 2] += weight
-            weight *= reached
+            weight *= open_share
             light[side, 1] += weight
             light[side, 0] += weight * radiance
     shares = (light[:, :2] / np.maximum(light[:, 2:], 1e-6)).reshape(2, 2, count, 3).transpose(2, 0, 3, 1)

@@ -30,10 +30,10 @@ def make_small_mesh(surface: Surface, coloured: bool = False) -> Mesh:
     faces = inverse.reshape(-1, 3)
     faces = np.take_along_axis(faces, (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
     order = np.lexsort((tones[present], *faces.T[::-1]))
-    tones, colours = (
+    face_tones, face_colours = (
         np.rint(255 * values[present][order]).astype(np.uint8) for values in (tones, linear_to_srgb(colours[:, :3]))
     )
-    return Mesh(points[first], faces[order], tones, colours if coloured else None)
+    return Mesh(points[first], faces[order], face_tones, face_colours if coloured else None)
 
 
 def _decimated(surface: Surface) -> Surface:

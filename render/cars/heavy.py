@@ -26,9 +26,9 @@ def bus_panels(design: Design, body: Shell, cabin: Shell, header: float, rng: np
     for start in np.arange(0.02, 0.65, 0.13):
         yield cabin.band("amber", (start, start + 0.09), (sign + 0.03, sign + 0.08), 4)
     yield cabin.band("plastic", (cabin.girth - 0.7, cabin.girth), (0.1, rng.uniform(0.2, 0.4)), 1)  # the engine's vent
-    for share in [size.windscreen_base + 0.05, 0.5][: rng.integers(3)]:  # doors
+    for door in [size.windscreen_base + 0.05, 0.5][: rng.integers(3)]:
         for shell, heights in ((body, (0.08, 0.98)), (cabin, (0.02, 0.36 if design.has_upper_deck else header))):
-            start = shell.u_at(size.y(share), 0.4)
+            start = shell.u_at(size.y(door), 0.4)
             yield from (shell.band("glass", (u, u + 0.5), heights, 3.5) for u in (start, start + 0.56))
 
 

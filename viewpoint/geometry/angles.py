@@ -12,7 +12,7 @@ Floats = NDArray[np.floating]
 
 def signed_difference(angle: ArrayLike, reference: ArrayLike) -> Floats:
     """The shortest turn from `reference` to `angle`, in [-180, 180)."""
-    return (np.subtract(angle, reference, dtype=float) + 180) % 360 - 180
+    return (np.asarray(angle, float) - np.asarray(reference, float) + 180) % 360 - 180
 
 
 def wrapped(azimuth: float) -> float:
@@ -36,12 +36,13 @@ def viewpoint_to_rotation(azimuth: float, elevation: float, tilt: float = 0.0) -
 
 def rotation_angle(first: ArrayLike, second: ArrayLike) -> Floats:
     """The geodesic distance between (..., 3, 3) rotations, in degrees."""
-    return np.degrees(np.arccos(((np.multiply(first, second).sum(axis=(-2, -1)) - 1) / 2).clip(-1, 1)))
+    trace = (np.asarray(first) * np.asarray(second)).sum(axis=(-2, -1))
+    return np.degrees(np.arccos(((trace - 1) / 2).clip(-1, 1)))
 
 
 def azimuth_bin(azimuth: ArrayLike, count: int) -> NDArray[np.integer]:
     """Among so many equal bins, of which the first is centred on 0."""
-    return np.floor(np.multiply(azimuth, count) / 360 + 0.5).astype(int) % count
+    return np.floor(np.asarray(azimuth) * count / 360 + 0.5).astype(int) % count
 
 
 def turn_about_z(degrees: float) -> Floats:
