@@ -5,13 +5,14 @@ RENDERS  ?= data/renders
 MODEL    ?= data/models/model.h5
 
 # ONNX Runtime and h5py are not yet built for a later Python than .python-version's, and Blender's bpy only for this one.
-PYTHON_VERSION         := $(shell cat .python-version)
+PYTHON_VERSION         := $(shell cat $(dir $(lastword $(MAKEFILE_LIST))).python-version)
 BLENDER_PYTHON_VERSION := 3.13
 
 # Name an environment's own Python, as in PYTHON=python, and .venv is left alone.
 ifneq ($(origin PYTHON),command line)
 PYTHON    := .venv/bin/python
-needs      = $(addprefix .venv/.has-,$1) $(if $(filter render dev,$1),.venv/blender/.has-bpy)
+needs      = $(addprefix .venv/.has-,$(subst render,base,$1)) $(if $(filter render,$1),.venv/blender/.has-render) \
+	$(if $(filter dev,$1),.venv/blender/.has-step)
 endif
 
 # A path as one shell word, with a leading ~ expanded.
@@ -48,23 +49,21 @@ install-cuda: $(call needs,base)
 .venv/.has-%: pyproject.toml | .venv/pyvenv.cfg
 	.venv/bin/python -m pip install --editable '.$(filter-out [base],[$*])' >&2
 	@if .venv/bin/python -m pip show --quiet onnxruntime-gpu 2>/dev/null; then $(call gpu_runtime,.venv/bin/python); fi
-	@touch $@ .venv/.has-base $(if $(filter dev,$*),$(addprefix .venv/.has-,render features app evaluation))
+	@touch $@ .venv/.has-base $(if $(filter dev,$*),$(addprefix .venv/.has-,features app evaluation))
 
-.venv/blender/.has-bpy: pyproject.toml | .venv/blender/pyvenv.cfg
-	.venv/blender/bin/python -m pip install --editable '.[step]' >&2
-	@touch $@
+.venv/blender/.has-%: pyproject.toml | .venv/blender/pyvenv.cfg
+	.venv/blender/bin/python -m pip install --editable '.[$*]' >&2
+	@touch $@ $(@D)/.has-render
 
 # uv finds each Python on this machine, or fetches it.
-environment = PYENV_VERSION=$1 .venv/uv/bin/uv venv --quiet --no-project --allow-existing --python $1 $(@D) && \
-	$(@D)/bin/python -m ensurepip >&2
+environment = python3 -m pip install --quiet --target .venv/uv uv >&2 && \
+	PYENV_VERSION=$1 .venv/uv/bin/uv venv --quiet --no-project --allow-existing --python $1 $(@D) && \
+	rm -r .venv/uv && $(@D)/bin/python -m ensurepip --default-pip >&2
 
-.venv/uv/bin/uv:
-	python3 -m pip install --quiet --target .venv/uv uv >&2
-
-.venv/pyvenv.cfg: | .venv/uv/bin/uv
+.venv/pyvenv.cfg:
 	$(call environment,$(PYTHON_VERSION))
 
-.venv/blender/pyvenv.cfg: | .venv/uv/bin/uv
+.venv/blender/pyvenv.cfg:
 	$(call environment,$(BLENDER_PYTHON_VERSION))
 
 demo: $(call needs,render)

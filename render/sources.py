@@ -72,7 +72,8 @@ def _without_spare_steps(paths: list[Path]) -> list[Path]:
     converted = {path.with_suffix("") for path in meshes}
     steps = [path for path in paths if path.with_suffix("") not in converted]
     if steps and find_spec("cascadio") is None:
-        log.warning("left out %d STEP files, such as %s: to read them, run pip install '.[step]'", len(steps), steps[0])
+        remedy = "run `make install`, or pip install '.[step]'"
+        log.warning("left out %d STEP files, such as %s: to read them, %s", len(steps), steps[0], remedy)
         return meshes
     return sorted(meshes + steps)
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import ConvexHull
 
 from viewpoint.geometry.angles import Floats
 
@@ -58,6 +57,8 @@ class Surface:
 
     def outermost_points(self) -> Floats:
         """The corners of the convex hull, which frame a view as all the points would."""
+        from scipy.spatial import ConvexHull  # only Blender's environment has it
+
         points = self.positions.reshape(-1, 3)
         points = points[weld(points)[0]].astype(float)
         # QJ jiggles the input, so that a flat model has a hull too.
