@@ -41,7 +41,7 @@ def import_collada(path: Path) -> None:
     except SvpError:
         raise
     except Exception as error:  # the library lets many kinds through from a damaged file
-        raise SvpError(f"damaged, or not a Collada file: {cause_of(error)}") from error
+        raise SvpError(f"the Collada importer cannot read it: {cause_of(error)}") from error
 
 
 def _parts(nodes: list[Any], matrix: Matrix, name: str) -> Iterator[tuple[str, Matrix, Any, Any]]:

@@ -34,12 +34,7 @@ IMPORTERS: dict[str, tuple[str, dict[str, Any]]] = {
     ".stl": ("wm.stl_import", {}),
     ".ply": ("wm.ply_import", {}),
 } | dict.fromkeys(USD_SUFFIXES, ("wm.usd_import", {"import_lights": False, "import_cameras": False}))
-DECOMPRESS = "convert it with `npx gltfpack -noq -i IN.glb -o OUT.glb`"
-REMEDIES = {
-    "EXT_meshopt_compression": DECOMPRESS,
-    "KHR_meshopt_compression": DECOMPRESS,
-    "KHR_texture_basisu": "convert it with `npx @gltf-transform/cli ktxdecompress IN.glb OUT.glb`",
-}
+REMEDIES = {"KHR_texture_basisu": "convert it with `npx @gltf-transform/cli ktxdecompress IN.glb OUT.glb`"}
 
 
 def import_file(path: Path) -> Floats:

@@ -143,8 +143,8 @@ def write_cases(cad):
     root = {"children": [0, 1, 2], "translation": y_up(FAR).tolist()}
     gltf(cad / "far_root.gltf", PARTS, lambda nodes: [*nodes, root])
     gltf(cad / "shredded.gltf", {name: faces + FAR for name, faces in PARTS.items()})
-    meshopt = ["EXT_meshopt_compression"]
-    gltf(cad / "meshopt.gltf", PARTS, extensionsUsed=meshopt, extensionsRequired=meshopt)
+    basis = ["KHR_texture_basisu"]
+    gltf(cad / "basis.gltf", PARTS, extensionsUsed=basis, extensionsRequired=basis)
 
     for name, part in PARTS.items():
         usd_mesh(cad / f"{name}.usda", part)
@@ -228,8 +228,8 @@ def test_the_user_is_told_what_was_left_out_and_why(report, models):
         [remark] = remarks(models[name].header)
         assert cause in remark
     causes = {path.stem: cause for path, cause in report.failures.items()}
-    assert set(causes) == {"meshopt", "shredded"}
-    assert "convert it with `npx gltfpack" in causes["meshopt"]
+    assert set(causes) == {"basis", "shredded"}
+    assert "convert it with `npx @gltf-transform" in causes["basis"]
     assert "far from its origin" in causes["shredded"]
 
 
