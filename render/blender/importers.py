@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 
 from render.blender.collada_import import import_collada
+from render.blender.draco import install_decoder
 from render.blender.origin import scene_is_far, write_shifted_copy
 from render.blender.polygon_import import import_polygons
 from render.blender.scene import add_root, empty_scene
@@ -34,7 +35,11 @@ IMPORTERS: dict[str, tuple[str, dict[str, Any]]] = {
     ".stl": ("wm.stl_import", {}),
     ".ply": ("wm.ply_import", {}),
 } | dict.fromkeys(USD_SUFFIXES, ("wm.usd_import", {"import_lights": False, "import_cameras": False}))
-REMEDIES = {"KHR_texture_basisu": "convert it with `npx @gltf-transform/cli ktxdecompress IN.glb OUT.glb`"}
+# By a word of Blender's complaint about a glTF file.
+REMEDIES = {
+    "meshopt": "convert it with `npx gltfpack -noq -i IN.glb -o OUT.glb`",
+    "basisu": "convert it with `npx @gltf-transform/cli ktxdecompress IN.glb OUT.glb`",
+}
 
 
 def import_file(path: Path) -> Floats:
@@ -111,13 +116,16 @@ def _choose_importer(path: Path) -> tuple[str, dict[str, Any]]:
 
 def _run_importer(path: Path) -> None:
     name, options = _choose_importer(path)
+    if name == GLTF[0]:
+        install_decoder()
     family, operator = getattr(bpy.ops, name.split(".")[0]), name.split(".")[1]
     try:
         finished = "FINISHED" in getattr(family, operator)(filepath=str(path), **options)
     except RuntimeError as error:
-        if extension := re.search(r"Extension (\w+) is not available", str(error)):
-            remedy = REMEDIES.get(extension[1], "export it again without that")
-            raise SvpError(f"it needs the glTF extension {extension[1]}, which Blender lacks: {remedy}") from None
+        if missing := re.search(r"Extension (\w+) is not available|(Meshopt) decoder library", str(error)):
+            extension = missing[1] or missing[2]
+            remedy = REMEDIES.get(extension.lower().split("_")[-1], "export it again without that")
+            raise SvpError(f"it needs the glTF extension {extension}, which Blender lacks: {remedy}") from None
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
         raise SvpError("Blender cannot read it: " + re.sub(r"^\w*Error: ", "", lines[-1])) from None
     if not finished:

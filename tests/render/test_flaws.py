@@ -4,6 +4,7 @@ import base64
 import json
 import struct
 
+import DracoPy
 import numpy as np
 import pytest
 from PIL import Image
@@ -17,6 +18,7 @@ from tests.render.shapes import QUAD, box, cylinder, write_obj
 from viewpoint.errors import SvpError
 
 WHEEL = cylinder(0.35, -0.12, 0.12, 12)[..., [2, 0, 1]]
+DRACO = "KHR_draco_mesh_compression"
 PARTS = {
     "red": box((0, 0, 0.6), (0.85, 2.1, 0.3)),
     "blue": box((0, 0.5, 1.15), (0.75, 1.25, 0.3)),
@@ -85,6 +87,29 @@ def gltf(path, parts, nodes=lambda nodes: nodes, **others):
     path.write_text(json.dumps(document | others))
 
 
+def edit_gltf(path, edit):
+    edit(document := json.loads(path.read_text()))
+    path.write_text(json.dumps(document))
+
+
+def mark_as_meshopt(document):
+    view = document["bufferViews"][0]
+    view["extensions"] = {"EXT_meshopt_compression": view | {"byteStride": 12, "count": 3, "mode": "ATTRIBUTES"}}
+
+
+def compress_with_draco(document):
+    for number, faces in enumerate(PARTS.values()):
+        points = y_up(faces).reshape(-1, 3)
+        packed = DracoPy.encode(points, np.arange(len(points)).reshape(-1, 3), quantization_bits=16)
+        uri = "data:application/octet-stream;base64," + base64.b64encode(packed).decode()
+        document["buffers"][number] = {"uri": uri, "byteLength": len(packed)}
+        document["bufferViews"][number]["byteLength"] = len(packed)
+        del document["accessors"][number]["bufferView"]
+        extension = {DRACO: {"bufferView": number, "attributes": {"POSITION": 0}}}
+        document["meshes"][number]["primitives"][0] |= {"indices": len(document["accessors"]), "extensions": extension}
+        document["accessors"].append({"componentType": 5123, "type": "SCALAR", "count": len(points)})
+
+
 def usd_mesh(path, faces):
     path.write_text(f"""#usda 1.0
 (defaultPrim = "m")
@@ -143,8 +168,11 @@ def write_cases(cad):
     root = {"children": [0, 1, 2], "translation": y_up(FAR).tolist()}
     gltf(cad / "far_root.gltf", PARTS, lambda nodes: [*nodes, root])
     gltf(cad / "shredded.gltf", {name: faces + FAR for name, faces in PARTS.items()})
-    basis = ["KHR_texture_basisu"]
-    gltf(cad / "basis.gltf", PARTS, extensionsUsed=basis, extensionsRequired=basis)
+    meshopt = ["EXT_meshopt_compression"]
+    gltf(cad / "meshopt.gltf", PARTS, extensionsUsed=meshopt, extensionsRequired=meshopt)
+    edit_gltf(cad / "meshopt.gltf", mark_as_meshopt)
+    gltf(cad / "draco.gltf", PARTS, extensionsRequired=[DRACO], extensionsUsed=[DRACO])
+    edit_gltf(cad / "draco.gltf", compress_with_draco)
 
     for name, part in PARTS.items():
         usd_mesh(cad / f"{name}.usda", part)
@@ -192,7 +220,7 @@ def views(shard):
     "name",
     [
         *("twins", "twins_apart", "stray", "far", "far_doubles", "far_root", "hull", "hull_group", "modelnet"),
-        *("unused_alpha", "pillow_only", "ambient_map", "vertex_colours", "texture_file", "corner_uvs"),
+        *("unused_alpha", "pillow_only", "ambient_map", "vertex_colours", "texture_file", "corner_uvs", "draco"),
     ],
 )
 def test_it_has_the_shape_and_the_colours_of_the_sound_one(models, name):
@@ -228,8 +256,8 @@ def test_the_user_is_told_what_was_left_out_and_why(report, models):
         [remark] = remarks(models[name].header)
         assert cause in remark
     causes = {path.stem: cause for path, cause in report.failures.items()}
-    assert set(causes) == {"basis", "shredded"}
-    assert "convert it with `npx @gltf-transform" in causes["basis"]
+    assert set(causes) == {"meshopt", "shredded"}
+    assert "convert it with `npx gltfpack" in causes["meshopt"]
     assert "far from its origin" in causes["shredded"]
 
 
