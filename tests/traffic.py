@@ -1,5 +1,9 @@
 """What a perfect detector and encoder would say of a vehicle that stands on a known spot of the road."""
 
+import json
+import shutil
+
+import h5py
 import numpy as np
 
 from predict import Box, Detection, Keypoint, Match, Pose, Prediction
@@ -37,3 +41,12 @@ def seen_from(azimuth, time=0, box=NEAR):
     """Without a camera, from 15 degrees above."""
     shares, pose = np.exp(-angle_error(DEGREES, azimuth) / 4), Pose.from_viewpoint(azimuth, 15)
     return Prediction(pose, True, 0.99, 1, False, "", Detection(box), SIZE, (), shares / shares.sum(), time=time)
+
+
+def as_exact(path, folder):
+    """A copy of a model that calls its vehicles exact objects, for what only draws them."""
+    with h5py.File(copy := shutil.copy(path, folder / "exact.h5"), "r+") as file:
+        stored = json.loads(file.attrs["description"])
+        cads = [cad | {"spec": {"exact": True}} for cad in stored["cads"]]
+        file.attrs["description"] = json.dumps(stored | {"cads": cads})
+    return copy

@@ -15,6 +15,7 @@ ROUNDS, DAMPING, LONGEST_STEP = 5, 1.0, 0.4
 OUTLIER = 2.5
 # A box lies between the hull's outline, at a slack of 0, and that of the 3D box, at 1. Labellers differ.
 SLACK, SLACK_SPREAD = 0.15, 0.3
+STEEPEST = np.radians(25)  # an object that seems to lean further from the road is taken to do so
 # The parameters: the centre's offset from its ray, the logarithms of its distance and of the sides, a turn, the slack.
 OFFSET, DISTANCE, SIDES, TURN, LOOSE, PARAMETERS = slice(0, 2), 2, slice(3, 6), slice(6, 9), 9, 10
 EDGES = 4
@@ -46,7 +47,7 @@ class Fit(NamedTuple):
 
 
 def fit_boxes(evidence: Evidence) -> Fit:
-    state, rotation = _first_guess(evidence), evidence.rotation
+    state, rotation = _first_guess(evidence), _levelled(evidence)
     for number in range(ROUNDS):
         errors, slopes = _linearised(evidence, state, rotation)
         # Far from the answer, everything looks like an outlier.
@@ -75,6 +76,13 @@ def _first_guess(evidence: Evidence) -> Floats:
     )
     state[:, OFFSET] = -(edges[..., :2] * (gaps / (edges**2).sum(axis=2))[..., None]).sum(axis=1)
     return state
+
+
+def _levelled(evidence: Evidence) -> Floats:
+    """The rotations, stood on any known road. Where the two disagree, the fit keeps to the one that it starts from."""
+    up = (evidence.up[:, None] @ evidence.rotation)[:, 0]
+    is_standing = (evidence.up_weight > 0) & (up[:, 2] > np.cos(STEEPEST))
+    return evidence.rotation @ _turned(np.cross((0, 0, 1), up) * (2 * is_standing / (1 + np.abs(up[:, 2])))[:, None])
 
 
 def _linearised(evidence: Evidence, state: Floats, rotation: Floats) -> tuple[Floats, Floats]:

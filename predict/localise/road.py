@@ -17,7 +17,7 @@ from viewpoint.geometry.camera import Camera
 
 # Standard deviations, as shares: of the size of all vehicles here, and of the distance that one frame gives.
 FLEET, FRAME = 0.03, 0.03
-OUTLIER = 2.0
+OUTLIER, ROUNDS = 2.0, 4
 BUMPS = math.radians(0.15)
 # Of a camera's pitch and roll in degrees, and of its height as a share: if they were measured well, and if not.
 MEASURED, ROUGH = (0.3, 0.3, 0.015), (3.0, 3.0, 0.25)
@@ -59,29 +59,42 @@ def fit_mountings(footings: Sequence[Footing], camera: Camera, *doubts: Sequence
     right, down, ahead = (points @ camera.from_level).T
     if (usual := float(np.median(down))) < LOWEST_CAMERA:
         return []
-    # How far below the road each one lies, as a share of the camera's height, and how the mounting changes that.
-    height = camera.height or usual
-    sunk, slopes = down / usual - 1 - math.log(height / usual), np.c_[ahead, right, np.full_like(down, -usual)] / usual
+    height, level = camera.height or usual, np.c_[ahead, right, down]
     shared = FLEET**2 + np.equal.outer(vehicles, vehicles) * np.outer(shares, shares)
-    own = FRAME**2 + (BUMPS * np.linalg.norm(points, axis=1) / usual) ** 2
+    bumps = BUMPS * np.linalg.norm(points, axis=1)  # metres
 
-    def fit(spreads: Sequence[float], noise: Floats) -> tuple[Floats, Floats, float]:
-        prior = np.diag([*np.radians(spreads[:2]), spreads[2]]) ** 2
-        covariance = shared + np.diag(noise) + slopes @ prior @ slopes.T
-        weighted = np.linalg.solve(covariance, np.c_[sunk, slopes])
-        gain, loss = prior @ slopes.T @ weighted, sunk @ weighted[:, 0] + np.linalg.slogdet(covariance)[1]
-        return -gain[:, 0], prior - gain[:, 1:] @ prior, float(loss)
+    def depths(change: Floats, is_near: bool = True) -> tuple[Floats, Floats, Floats]:
+        """How far below the road each one lies, as a share of the camera's height; the derivatives; and the variances.
+
+        The scatter that their sizes cause grows with their mean depth, so a lower camera must not seem to explain it.
+        That levels off far from the answer, so it is left out of the derivatives until the change `is_near`.
+        """
+        normal = (change[0], change[1], 1)
+        depth = max(float(np.median(level @ normal)), LOWEST_CAMERA)
+        scatter, noise = level @ normal / depth - 1, FRAME**2 + (bumps / depth) ** 2
+        by_size = is_near * scatter * (FRAME**2 + shares**2) / (noise + shares**2)
+        slopes = (level[:, :2] - np.outer(by_size, np.median(level[:, :2], axis=0))) / depth
+        return scatter + math.log(depth / height) - change[2], np.c_[slopes, -np.ones(len(level))], noise
+
+    def fit(spreads: Sequence[float], doubted: Floats | float) -> tuple[Floats, Floats, float]:
+        prior, change = np.diag([*np.radians(spreads[:2]), spreads[2]]) ** 2, np.zeros(3)
+        for number in range(ROUNDS):
+            sunk, slopes, noise = depths(change, is_near=number > 1)
+            sunk, covariance = sunk - slopes @ change, shared + np.diag(noise * doubted) + slopes @ prior @ slopes.T
+            weighted = np.linalg.solve(covariance, np.c_[sunk, slopes])
+            gain = prior @ slopes.T @ weighted
+            change = -gain[:, 0]
+        return change, prior - gain[:, 1:] @ prior, float(sunk @ weighted[:, 0] + np.linalg.slogdet(covariance)[1])
+
+    def mounted(change: Floats, covariance: Floats, loss: float) -> Mounted:
+        normal = np.array([change[1], 1, change[0]])
+        above = height * math.exp(change[2]) / float(np.linalg.norm(normal))
+        return Mounted(tilted(camera, camera.from_level @ normal, above), covariance, loss)
 
     # A vehicle of the wrong class, or on a bridge, is far from the road.
-    outlying = (sunk + slopes @ fit(doubts[0], own)[0]) ** 2 / (OUTLIER**2 * (own + shares**2))
-    return [
-        Mounted(
-            tilted(camera, camera.from_level @ (change[1], 1, change[0]), height * math.exp(change[2])),
-            covariance,
-            loss,
-        )
-        for change, covariance, loss in (fit(spreads, own * (1 + outlying**3)) for spreads in doubts)
-    ]
+    sunk, _, noise = depths(fit(doubts[0], 1)[0])
+    outlying = sunk**2 / (OUTLIER**2 * (noise + shares**2))
+    return [mounted(*fit(spreads, 1 + outlying**3)) for spreads in doubts]
 
 
 def tilted(camera: Camera, down: Floats, height: float | None) -> Camera:

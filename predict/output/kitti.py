@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -64,5 +65,5 @@ def _is_another_s(target: Path, origin: str, outputs: Outputs) -> bool:
 def _line(outcome: Outcome) -> str:
     if not (view := view_of(outcome)) or view.status is Status.NO_OBJECT:
         return ""
-    frame = outcome.source.frame
-    return format_object(view.detection, frame, view.azimuth, view.heading, view.cuboid, view.confidence) + "\n"
+    frame, found = outcome.source.frame, replace(view.detection, category=view.detection.category or view.category)
+    return format_object(found, frame, view.azimuth, view.heading, view.cuboid, view.confidence) + "\n"

@@ -9,7 +9,7 @@ from typing import Any
 from predict.estimate.keypoints import Keypoint
 from predict.estimate.search import Match
 from predict.jobs.outcomes import Outcome, Result, status_of, view_of
-from predict.prediction import Prediction
+from predict.prediction import Prediction, Status
 from viewpoint.formats.kitti import azimuth_to_alpha
 from viewpoint.formats.records import Failure
 from viewpoint.geometry.boxes import Box
@@ -34,13 +34,19 @@ class Extras:
     video: bool = False
     headings: bool = False
     clock: bool = False
+    sizes: bool = False  # even without a camera
 
     @property
     def fields(self) -> tuple[str, ...]:
         """Those that every row has."""
         in_video = VIDEO_FIELDS + ("clock",) * self.clock
         with_camera = HEADING_FIELDS + METRE_FIELDS + ("speed_kmh",) * self.video
-        return FIELDS + DETECTION_FIELDS * self.detections + in_video * self.video + with_camera * self.headings
+        return (
+            FIELDS
+            + DETECTION_FIELDS * self.detections
+            + in_video * self.video
+            + (with_camera if self.headings else ("size",) * self.sizes)
+        )
 
 
 def to_record(outcome: Outcome, extras: Extras) -> Record:
@@ -74,6 +80,8 @@ def to_record(outcome: Outcome, extras: Extras) -> Record:
         record |= {"heading": round(heading, 2) % 360, "alpha": alpha, "rotation_y": rotation_y}
     if view.pose.t is not None:
         record |= _metres(view)
+    if view.size and view.status is not Status.NO_OBJECT:
+        record["size"] = [round(side, 3) for side in view.size]
     if view.speed_kmh is not None:
         record["speed_kmh"] = round(view.speed_kmh, 1)
     if extras.top > 1:
@@ -92,7 +100,6 @@ def _metres(view: Prediction) -> Record:
     assert view.pose.t is not None
     return {
         "pose": {"R": view.pose.R.round(6).tolist(), "t": view.pose.t.round(6).tolist()},
-        "size": view.size and [round(side, 3) for side in view.size],
         "distance": view.distance and round(view.distance, 4),
         "distance_spread": view.distance_spread and round(view.distance_spread, 3),
     }

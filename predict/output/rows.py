@@ -76,6 +76,7 @@ def _table_lines(record: Record) -> str:
         if record["x1"] is not None
         else "{category}",
         "heading": "heading {heading:.0f}",
+        "size": "{size[0]:.1f} m long",
         "distance": "{distance:.1f} m away" if record.get("size") else "distance {distance:.4g}",
         "speed_kmh": "{speed_kmh:.0f} km/h",
         "cad": "like {cad} #{view}",

@@ -49,7 +49,7 @@ class Tracks:
 
     def __init__(self, form: Format, extras: Extras, patience: float) -> None:
         at_ends = (f"{end}_{name}" for name in AT_ENDS + ("clock",) * extras.clock for end in ENDS)
-        medians = list(MEDIANS)[: None if extras.headings else 1]
+        medians = ("confidence", *("speed_kmh",) * extras.headings, *Size._fields * ("size" in extras.fields))
         self._fields = ["clip", "track", "category", "frames", *at_ends, "status", *medians]
         self._form, self._patience, self._open = form, patience, dict[Any, _Summary]()
         self._clip, self._times = None, [-math.inf] * 3

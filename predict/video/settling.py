@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import count, islice
 from typing import NamedTuple
 
-from predict.localise.evidence import Trust
+from predict.localise.evidence import Expected, Trust
 from predict.localise.road import BUMPS, Footing, Road
-from predict.localise.vehicles import USUAL, expected_size, place_vehicles
+from predict.localise.vehicles import USUAL, expected_size, place_at_sizes, size_on_road
 from predict.model import Model
 from predict.prediction import Prediction
 from predict.video.linking import CONFIRMING_BOXES, CONFIRMING_SECONDS, Link
@@ -114,18 +114,22 @@ class Settler[Tag]:
 
     def _placed(self, stretches: dict[Track, list[Sighting]], views: list[Prediction], seen: Seen) -> list[Prediction]:
         """By their boxes alone, with one shape and size for each track, as keypoints would make them jitter."""
-        mounted, alike, sizes = self._over_road(seen), list[Prediction](), []
+        mounted, alike, sizes = self._over_road(seen), list[Prediction](), list[Expected | None]()
+        camera, trust = (mounted, ON_FITTED_ROAD) if mounted else (seen.camera, USUAL)
         for track, stretch in stretches.items():
             best = track.best_view()
             alike += [best or views[len(alike)]] * len(stretch)
-            size = best and best.size and expected_size(self._model, best)
-            sizes += [size._replace(sides=best.size.sides) if size and best and best.size else None] * len(stretch)
+            sizes += [best and self._size_of(replace(best, camera=camera), trust)] * len(stretch)
         fitted = [
-            replace(view, camera=mounted or seen.camera, neighbours=best.neighbours)
-            for view, best in zip(views, alike, strict=True)
+            replace(view, camera=camera, neighbours=best.neighbours) for view, best in zip(views, alike, strict=True)
         ]
-        placed = place_vehicles(self._model, fitted, sizes, ON_FITTED_ROAD if mounted else USUAL)
+        placed = place_at_sizes(self._model, fitted, sizes, trust)
         return [replace(new, neighbours=view.neighbours) for new, view in zip(placed, views, strict=True)]
+
+    def _size_of(self, best: Prediction, trust: Trust) -> Expected | None:
+        if not (best.size and (usual := expected_size(self._model, best))):
+            return None
+        return size_on_road(self._model, best, usual._replace(sides=best.size.sides), trust)
 
     def _over_road(self, seen: Seen) -> Camera | None:
         assert seen.camera

@@ -45,7 +45,8 @@ class Track:
     def add(self, sighting: Sighting, view: Prediction | None) -> None:
         """The first needs a view."""
         self.sightings.append(sighting)
-        self._votes[sighting.detection.category] += (sighting.detection.score or 1) * math.sqrt(sighting.box.area)
+        if kind := sighting.detection.category or (view.category if view else ""):
+            self._votes[kind] += (sighting.detection.score or 1) * math.sqrt(sighting.box.area)
         if view is None:
             return
         earlier = next(one for one in self.sightings if one.time >= sighting.time - MOTION_SECONDS)
@@ -54,13 +55,13 @@ class Track:
         vars(self).pop("_smoothed", None)
         self.is_object |= view.status is not Status.NO_OBJECT or motion.certainty == 1
         if view.size:
-            weight, kind = view.box.area * view.confidence * _wholeness(view) + 1e-9, view.detection.category
+            weight = view.box.area * view.confidence * _wholeness(view) + 1e-9
             self._sizes[kind] += weight * np.array([1, *np.log(view.size)])
             self._best[kind] = max(self._best.get(kind, (0, view)), (weight, view), key=lambda pair: pair[0])
 
     @property
     def category(self) -> str:
-        return max(self._votes, key=self._votes.__getitem__)
+        return max(self._votes, key=self._votes.__getitem__, default="")
 
     def best_view(self) -> Prediction | None:
         """Its clearest as one of its class, with the mean of the sizes that were fitted. None if it has no size."""
@@ -81,16 +82,17 @@ class Track:
             distribution = np.roll(distribution, round((share - round(share)) * turn))
         pose = replace(view.pose, t=None).with_azimuth(azimuth)
         pose = view.camera.aimed(pose, view.camera.rays([sighting.box.centre])[0]) if view.camera else pose
+        is_exact = view.pose.t is not None and not view.size  # its pose is its frame's own
         return replace(
             view,
-            pose=view.pose
-            if view.pose.t is not None and not view.size
-            else pose,  # an exact object's is its frame's own
+            pose=view.pose if is_exact else pose,
             confidence=confidence,
+            category=self.category if view.category in self._votes else view.category,
             presence=presence,
             detection=replace(sighting.detection, category=self.category, track=self.number),
             distribution=distribution,
             keypoints={},
+            size=best.size if (best := self.best_view()) else None,
             time=sighting.time,
         ), keyframes[0].view.azimuth
 

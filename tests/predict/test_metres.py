@@ -2,19 +2,26 @@ import csv
 import io
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from predict import Camera, Size
+from predict import Camera, Match, Pose, Size
+from predict.jobs.outcomes import Result
 from predict.localise.vehicles import place_vehicles
 from predict.model import SHIPPED_MODEL, Model
+from predict.output.records import Extras, to_record
+from predict.output.rows import Format, format_header, format_row
+from predict.output.tracks import Tracks
 from tests.layouts import write
-from tests.traffic import CAR, perfect_view, true_pose
+from tests.traffic import CAR, perfect_view, seen_from, true_pose
 from viewpoint.formats.kitti import cuboid_of
+from viewpoint.formats.records import Source
 from viewpoint.geometry.angles import rotation_angle
+from viewpoint.geometry.vehicles import TYPICAL_SIZES
 
 MODEL, POLE = Model(SHIPPED_MODEL), Camera(1000, 1000, 640, 360, pitch=20, roll=0, height=8)
 
@@ -64,6 +71,28 @@ def test_the_class_and_the_encoder_s_size_set_the_scale():
     assert 1.02 * as_car < placed(replace(view, size=Size(*np.multiply(CAR, 1.2)))).distance < 1.2 * as_car
     for other in (replace(view, detection=replace(view.detection, category="tram")), replace(view, presence=0.1)):
         assert placed(other).distance is None
+
+
+def test_the_road_overrules_a_wrong_class_and_a_wild_elevation():
+    van = TYPICAL_SIZES["van"].size
+    view = perfect_view(MODEL, POLE, truth := true_pose(POLE, 2, 25, 180, van), van)
+    as_bus = placed(replace(view, detection=replace(view.detection, category="bus")))
+    assert np.linalg.norm(as_bus.pose.t - truth.t) < 1.5
+    sunk = Pose.from_viewpoint(view.azimuth, view.elevation - 14).seen_by(POLE.facing(view.pose.ray))
+    assert rotation_angle(placed(replace(view, pose=sunk, category="van", keypoints={})).pose.R, truth.R) < 3
+
+
+def test_a_told_size_is_in_rows_and_tracks_without_a_camera():
+    extras = Extras(detections=True, video=True, sizes=True)
+    view = replace(seen_from(0), category="van", size=CAR, neighbours=(Match("a", 0, 0, 0, 1),))
+    source, tracks = Source("clip", Path("clip"), frame=0, time=0.0), Tracks(Format.JSONL, extras, 1)
+    views = replace(view, detection=replace(view.detection, track=1)), replace(view, presence=0.1)
+    text = format_header(Format.CSV, extras) + "".join(
+        format_row(Format.CSV, to_record(Result(source, one), extras), extras) for one in views
+    )
+    row, nothing = csv.DictReader(io.StringIO(text))
+    assert (row["category"], float(row["length"]), nothing["length"], row.get("tx")) == ("van", CAR.length, "", None)
+    assert json.loads(tracks.add(row) + tracks.finish())["width"] == CAR.width
 
 
 def test_kitti_s_box_is_level_and_about_its_reference_camera():

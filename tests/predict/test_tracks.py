@@ -72,6 +72,13 @@ def test_the_class_is_voted_on_and_what_is_no_object_is_left_out():
     assert [[view.detection.category for view in views] for views in frames] == [["bus"]] * 6
 
 
+def test_a_track_of_boxes_with_no_class_has_one_class_and_size_from_the_encoder():
+    told = [("van", 5.2), ("car", 4.0), ("van", 4.8)] * 4
+    frames = settled([replace(seen_from(0), category=kind, size=Size(length, 2, 2))] for kind, length in told)
+    [(kind, length)] = {(view.detection.category, view.size.length) for [view] in frames}
+    assert kind == "van" and 4.8 <= length <= 5.2
+
+
 def receding(side, azimuth, count=30):
     boxes = (Box(0, 0, side, side).grown(1 / (1 + n / 60)).shifted(600, 500 - side * n / 12) for n in range(count))
     return [[seen_from(azimuth, box=box)] for box in boxes]
@@ -134,6 +141,15 @@ def test_speeds_on_a_road_that_is_known_or_unknown_or_misstated(lag, height, cap
     assert speeds[:, 0].max() < 2
     assert np.median(speeds[:, 1:], axis=0) == pytest.approx(50, rel=0.05)
     assert ("do not fit the camera" in caplog.text) == (height == 11)
+
+
+def test_a_van_that_is_taken_for_a_bus_still_has_its_speed():
+    frames = (
+        [*others, replace(van, detection=replace(van.detection, category="bus"))]
+        for *others, van in traffic([CAR, CAR, CAR, Size(5, 1.9, 2)])
+    )
+    speeds = [view.speed_kmh for views in settled(frames, camera=POLE) for view in views if view.detection.track == 5]
+    assert np.median(speeds) == pytest.approx(50, rel=0.05)
 
 
 def test_a_moving_camera_gives_distances_but_no_speeds():
