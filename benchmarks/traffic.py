@@ -13,6 +13,7 @@ from benchmarks import assets_argument
 from evaluation.readers import Subset, read_dataset
 from evaluation.scoring import evaluate
 from predict import Box, Camera, Prediction, Predictor
+from predict.calibrate import calibrate
 from predict.detect import Finder
 from predict.video import follow
 from viewpoint.formats.camera_file import read_camera
@@ -23,6 +24,7 @@ from viewpoint.running.commands import run_command
 PARTS = ("distances", "detections", "roadside", "cctv")
 # Its frames are 80 or 120 ms apart. This is their mean rate, at which its labelled speeds and distances agree.
 ROADSIDE_FPS, COUNTED_HEIGHT, PARKED_KMH = 10.4, 30, 3
+STATED_FPS = 12.5
 Rows = list[tuple[int, Prediction]]
 
 
@@ -39,8 +41,12 @@ def traffic(assets: Path, only: tuple[str, ...], model: str) -> None:
         figures = evaluate(predictor, read_dataset(photos / "kitti-3d", subset=Subset.ALL), detect=True).kitti
         _print("kitti-3d, detections", figures)
     if "roadside" in only:
-        camera = read_camera(photos / "roadside/camera.json")
-        _print("roadside, its camera.json", roadside_figures(Finder(predictor), photos / "roadside", camera))
+        finder, folder = Finder(predictor), photos / "roadside"
+        found = calibrate(finder, folder / "images")
+        _print("roadside, calibrated", dict(zip(found.spreads, found.values, strict=True)))
+        _print("its uncertainty", found.spreads)
+        for name, camera in (("its camera.json", read_camera(folder / "camera.json")), ("calibrated", found.camera)):
+            _print(f"roadside, {name}", roadside_figures(finder, folder, camera))
     if "cctv" in only:
         _print("cctv", cctv_figures(Finder(predictor), photos / "cctv"))
 
@@ -79,6 +85,8 @@ def roadside_figures(finder: Finder, folder: Path, camera: Camera) -> dict[str, 
         "rows with a speed": len(moving),
         "median speed error %": 100 * np.median(np.abs(moving[:, 0] / moving[:, 1] - 1)),
         "its bias %": 100 * np.median(moving[:, 0] / moving[:, 1] - 1),
+        f"that error at {STATED_FPS} frames a second %": 100
+        * np.median(np.abs(moving[:, 0] / moving[:, 1] * STATED_FPS / ROADSIDE_FPS - 1)),
         "parked, median km/h": np.median(parked[:, 0]),
         "parked, greatest km/h": parked[:, 0].max(),
     }

@@ -1,5 +1,6 @@
 """A clip's drawing, as an MP4."""
 
+import io
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from predict.draw.footage import Footage, footage_size
 from predict.model import Model
@@ -21,8 +23,13 @@ from viewpoint.running.outputs import Outputs, named_after, one_name
 def kept_picture(frame: Frame) -> bytes:
     """As a JPEG of the drawing's size, as the frames that wait for their answers would take a gigabyte."""
     size = footage_size(frame.size)
-    pixels = cv2.resize(frame.array, size, interpolation=cv2.INTER_AREA if size < frame.size else cv2.INTER_CUBIC)
-    return cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, 95))[1].tobytes()
+    method = cv2.INTER_AREA if size < frame.size else cv2.INTER_CUBIC
+    return as_jpeg(cv2.resize(frame.array, size, interpolation=method))
+
+
+def as_jpeg(pixels: Pixels) -> bytes:
+    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=95)
+    return file.getvalue()
 
 
 class Film(ExitStack):
@@ -40,5 +47,5 @@ class Film(ExitStack):
             outputs, origin = Outputs(self._folder), one_name(self._clip, self._folder)
             target = outputs.claim(self._folder / named_after(self._clip, ".mp4"), origin)
             self._write = self.enter_context(writing_video(self.enter_context(outputs.writing(target, origin))))
-        canvas = cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR)
+        canvas = cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR_RGB)
         self._write(self._footage.drawn(canvas, views, camera), seconds)

@@ -115,7 +115,7 @@ def _follow(
 
     each = _one_by_one if playback.live else spread
     settler = Settler[Shown](tracker.predictor.model, 0 if playback.live else LAG, tracker.keypoints)
-    looks = _until_damage(each(look, _until_damage(_frames(clip, playback), faults)), faults)
+    looks = _until_damage(each(look, _until_damage(play(clip, playback), faults)), faults)
     encoded = each(encode, ((shown, look, look and tracker.link(look)) for shown, look in looks))
     yield from chain.from_iterable(settler.add(shown, seen) for shown, seen in encoded)
     yield from settler.finish()
@@ -123,7 +123,7 @@ def _follow(
         yield Shown(clip.source, [Failure(clip.source, fault) for fault in faults]), []
 
 
-def _frames(clip: Request, playback: Playback) -> Iterator[ClipFrame]:
+def play(clip: Request, playback: Playback) -> Iterator[ClipFrame]:
     path, stride, fps, last = clip.source.path, playback.stride, playback.fps, -1
     is_stream = clip.address or (playback.live and not path.is_dir())
     for frame in (

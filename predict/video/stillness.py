@@ -25,7 +25,8 @@ def miniature(frame: Frame) -> Pixels:
 
 
 class Stillness:
-    def __init__(self) -> None:
+    def __init__(self, reference_age: float = REFERENCE_AGE) -> None:
+        self._reference_age = reference_age
         self._reference, self._corners = np.zeros((0, 0), np.uint8), np.zeros((0, 1, 2), np.float32)
         self._taken = self._looked = self._moved = -math.inf
 
@@ -35,7 +36,7 @@ class Stillness:
             grey = _evened(small)
             if grey.shape == self._reference.shape:
                 self._looked, self._moved = time, time if self._has_moved(grey) else self._moved
-            if time - self._taken >= REFERENCE_AGE or grey.shape != self._reference.shape:
+            if time - self._taken >= self._reference_age or grey.shape != self._reference.shape:
                 self._reference, self._corners, self._taken = grey, _corners(grey, boxes), time
         return time - self._moved > SETTLING
 

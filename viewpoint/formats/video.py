@@ -33,7 +33,7 @@ class ClipFrame(NamedTuple):
 def read_frames(clip: Path, stride: int, fps: float) -> Iterator[ClipFrame]:
     """Upright. `fps` serves where there are no times. Raises SvpError if it cannot be read to the end."""
     if clip.is_dir():
-        yield from [ClipFrame(number, number / fps, path) for number, path in enumerate(_frame_paths(clip))][::stride]
+        yield from [ClipFrame(number, number / fps, path) for number, path in enumerate(frame_paths(clip))][::stride]
         return
     start, end, number = None, 0.0, -1
     try:
@@ -106,7 +106,7 @@ def _stated_seconds(container: Any, stream: Any) -> float:
     return (container.duration or 0) / av.time_base - start if alone else 0
 
 
-def _frame_paths(folder: Path) -> list[Path]:
+def frame_paths(folder: Path) -> list[Path]:
     """In the order of their numbers, so that frame 10 follows frame 9."""
     outputs = Outputs(folder)
     pictures = (path for path in folder.iterdir() if is_picture(path) and not outputs.owns(path))
