@@ -95,6 +95,11 @@ class Prediction:
         return None if self.pose.t is None else math.hypot(*self.pose.t)
 
     @property
+    def in_picture(self) -> tuple[Camera, Pose] | None:
+        """A camera, and a pose with a translation, which lay its mesh on the picture."""
+        return (self.camera, self.pose) if self.camera and self.pose.t is not None else None
+
+    @property
     def cuboid(self) -> Cuboid | None:
         """A vehicle's 3D box as KITTI has it."""
         if self.camera and self.size and self.pose.t is not None:

@@ -46,15 +46,16 @@ class FittedMesh(PosedMesh):
 
 def mesh_for(model: Model, view: Prediction, share: float) -> PosedMesh:
     """`share` is the object's, of the photo's width. With nothing else to go by, the mesh only fills the box."""
-    plain, shape = PosedMesh.of(model, view.match.cad, view.azimuth, view.elevation, view.tilt, share), None
-    if view.camera and view.pose.t is not None:
-        shape, camera, pose = shape_of(model, view.match.cad), view.camera, view.pose
-        sides, centre = (view.size.sides, view.pose.t) if view.size else (shape.extent, pose.R @ shape.centre + pose.t)
-    elif view.keypoints and not view.camera:
-        shape, (camera, pose, sides) = shape_of(model, view.match.cad), _to_keypoints(model, view, plain.distance)
-        centre = pose.t
-    if shape is None:
+    plain = PosedMesh.of(model, view.match.cad, view.azimuth, view.elevation, view.tilt, share)
+    if not (view.in_picture or view.keypoints):
         return plain
+    shape = shape_of(model, view.match.cad)
+    if view.in_picture:
+        (camera, pose), sides = view.in_picture, view.size.sides if view.size else shape.extent
+        centre = pose.t + (0 if view.size else pose.R @ shape.centre)  # an exact object's origin is its CAD file's
+    else:
+        camera, pose, sides = _to_keypoints(model, view, plain.distance)
+        centre = pose.t
     whole, stretch = drawable(model, view.match.cad), sides / shape.extent
     middle = centre + pose.R @ (stretch * (np.mean(whole.bounds, axis=0) - shape.centre))
     if (distance := np.linalg.norm(middle) / np.linalg.norm(stretch * np.ptp(whole.bounds, axis=0))) < NEAREST:
@@ -69,6 +70,7 @@ def mesh_for(model: Model, view: Prediction, share: float) -> PosedMesh:
 def _to_keypoints(model: Model, view: Prediction, likely: float) -> tuple[Camera, Pose, Floats]:
     """The camera that faces the box, the pose and the sides that fit best. `likely` is a distance in diagonals."""
     diagonal = math.hypot(view.box.width, view.box.height)
+    view = replace(view, pose=Pose.from_viewpoint(*view.pose.angles))
     cameras = [Camera(focal, focal, *view.box.centre) for focal in (FOCALS * diagonal).tolist()]
     stretch = STRETCH if shape_of(model, view.match.cad).spec.stretchable else 0.01
     expected = [Expected.of(shape_of(model, view.match.cad).extent, 0.01, stretch)] * len(cameras)

@@ -7,7 +7,7 @@ from PIL import Image
 
 from predict.draw.birds_eye import BirdsEye
 from predict.draw.fitted_mesh import mesh_for
-from predict.draw.marks import dial, draw_cuboid, draw_keypoints, tag
+from predict.draw.marks import dial, draw_axes, draw_cuboid, draw_keypoints, tag
 from predict.draw.tags import Tags
 from predict.model import Model
 from predict.prediction import Prediction, Status
@@ -33,21 +33,23 @@ class Footage:
         side, views = max(canvas.shape[:2]), sorted(views, key=lambda view: -view.box.area)
         zoom = side / max(views[0].image_size) if views else 1
         placed = [(view, view.box.scaled(zoom, zoom)) for view in views]
-        for view, box in reversed(placed):  # the nearest last
-            if view.status is not Status.NO_OBJECT:
-                draw_cuboid(canvas, mesh_for(self._model, view, max(box.width, box.height) / side), box)
+        meshes = [
+            (mesh_for(self._model, view, max(box.width, box.height) / side), box)
+            for view, box in reversed(placed)  # the nearest last
+            if view.status is not Status.NO_OBJECT
+        ]
+        for mesh, box in meshes:
+            draw_cuboid(canvas, mesh, box)
         picture = Image.fromarray(canvas)
-        tags, spots, height = (
-            Tags(picture, [box for _, box in placed]),
-            self._spots,
-            max(round(side * TAG_SHARE), LEAST_TAG),
-        )
-        self._spots = {}
+        for mesh, box in meshes:
+            draw_axes(picture, mesh, box)
+        tags, height = Tags(picture, [box for _, box in placed]), max(round(side * TAG_SHARE), LEAST_TAG)
+        spots, self._spots = self._spots, {}
         for view, box in placed:
             draw_keypoints(picture, view, box)
             track = view.detection.track
             self._spots[track] = tags.attach(_captions(view, height, box.width > 2 * height), box, spots.get(track, 0))
-        if camera is None:
+        if camera is None or not all(cad.spec.on_road for cad in self._model.description.cads):
             return np.asarray(picture)
         self._panel = self._panel or BirdsEye(camera, picture.height)
         return np.hstack([np.asarray(picture), self._panel.drawn(views, picture.height)])

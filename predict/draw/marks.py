@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from predict.draw.posed_mesh import PosedMesh
 from predict.estimate.posterior import DEGREES
-from predict.prediction import Prediction
+from predict.prediction import Prediction, Status
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.crop import Pixels
@@ -17,6 +17,7 @@ from viewpoint.geometry.keypoints import side_colour
 
 Colour = tuple[int, int, int]
 GREEN, AMBER, WHITE, GREY, INK = (40, 255, 70), (255, 190, 30), (255, 255, 255), (150, 150, 150), (15, 15, 15)
+AXIS_COLOURS = {"X": "#e5322d", "Y": "#12963a", "Z": "#2f6bff"}
 FRACTION_BITS = 4
 # The arrow lies on the ground. In shares of the object's 3D box, whose front is at y = 0.
 ARROW = np.array(
@@ -30,6 +31,7 @@ ARROW = np.array(
         (0.57, 0, 0),
     ]
 )
+LONGEST_ARROW = 0.35  # of the box's longer side. From close by, perspective would make it larger than the object
 SHARPNESS = 3  # dials are drawn this much larger, and reduced
 
 
@@ -38,20 +40,42 @@ def draw_edges(canvas: Pixels, mesh: PosedMesh, box: Box) -> None:
 
 
 def draw_cuboid(canvas: Pixels, mesh: PosedMesh, box: Box) -> None:
-    """The faces towards the camera, with the front in amber, and an arrow from the nose."""
+    """The faces towards the camera, with the front in amber and an arrow from the nose. An exact object has no nose."""
     faces, thickness = mesh.cuboid(box), _thickness(box)
-    draw_lines(canvas, [corners for corners, facing in faces[1:] if facing], WHITE, thickness)
-    (front, towards_us), arrow = faces[0], mesh.place(ARROW, box)
+    draw_lines(canvas, [corners for corners, facing in faces if facing], WHITE, thickness)
+    if mesh.shape.exact:
+        return
+    (front, towards_us), arrow = faces[0], arrow_of(mesh, box)
     draw_lines(canvas, [front] * towards_us + [arrow], AMBER, thickness + (max(box.width, box.height) > 150))
     if towards_us:  # otherwise it lies behind the object, which it must not cover
         cv2.fillPoly(canvas, _fixed([arrow]), AMBER, cv2.LINE_AA, FRACTION_BITS)
 
 
+def draw_axes(picture: Image.Image, mesh: PosedMesh, box: Box) -> None:
+    """An exact object's."""
+    if not mesh.shape.exact:
+        return
+    (origin, *tips), draw = mesh.place(mesh.shape.axes, box).clip(-1e4, 1e4).tolist(), ImageDraw.Draw(picture)
+    radius = round(min(max(box.width / 20, box.height / 20, 7), 24))
+    for tip, (name, colour) in zip(tips, AXIS_COLOURS.items(), strict=True):
+        draw.line([*origin, *tip], colour, radius // 3)
+        draw.circle(tip, radius, colour)
+        draw.text(tip, name, WHITE, _font(round(1.4 * radius)), "mm")
+
+
+def arrow_of(mesh: PosedMesh, box: Box) -> Floats:
+    nose, longest = np.array([0.5, 0, 0]), LONGEST_ARROW * max(box.width, box.height)
+    for scale in (1, 0.8, 0.6, 0.45, 0.3):
+        if np.ptp(arrow := mesh.place(nose + scale * (ARROW - nose), box), axis=0).max() <= longest:
+            break
+    return arrow
+
+
 def draw_keypoints(picture: Image.Image, view: Prediction, box: Box) -> None:
-    """The visible ones. `box` is where the view's lies in this picture."""
+    """The visible ones, of an object. `box` is where the view's lies in this picture."""
     radius, zoom = max(3, max(box.width, box.height) / 75), box.width / view.box.width
     for name, (x, y, visible, _) in view.keypoints.items():
-        if visible:
+        if visible and view.status is not Status.NO_OBJECT:
             centre = (x - view.box.x1) * zoom + box.x1, (y - view.box.y1) * zoom + box.y1
             ImageDraw.Draw(picture).circle(centre, radius, side_colour(name), "black", round(radius / 4))
 

@@ -20,7 +20,8 @@ from viewpoint.geometry.objects import Mesh
 # Edges are found at about the size at which they are drawn, so that a small object gets fewer.
 SIDE_LIMITS = (200, 640)
 SHORTEST_LINE = 40  # pixels; shorter ones are clutter
-FARTHEST = 8.0  # diagonals
+FARTHEST, SHORTEST_AXIS = 8.0, 0.2  # diagonals
+AXIS_END = 1.1  # as a share of the 3D box's side, so that it shows beyond the object
 
 
 class Drawable(NamedTuple):
@@ -30,6 +31,16 @@ class Drawable(NamedTuple):
     distance: float
     bounds: tuple[Floats, Floats]
     normals: Floats
+    exact: bool
+
+    @property
+    def axes(self) -> Floats:
+        """The CAD file's origin, or the nearest point of the 3D box, and the tips of X, Y and Z: as shares of that."""
+        low, high = self.bounds
+        sides = np.maximum(high - low, 1e-30)
+        origin = (-low / sides).clip(0, 1)
+        lengths = np.maximum(AXIS_END - origin, SHORTEST_AXIS * np.linalg.norm(sides) / sides)
+        return origin + np.r_[[(0, 0, 0)], np.diag(lengths)]
 
 
 @dataclass(frozen=True)
@@ -73,6 +84,14 @@ class PosedMesh:
             faces.append((corners, (cv2.contourArea(corners.astype(np.float32), oriented=True) < 0) == bool(end)))
         return faces
 
+    def projection(self, box: Box) -> Floats:
+        """The (3, 4) matrix from the CAD file's frame to pixels. It follows a lens's distortion only at the corners."""
+        pixels = project(self._framing.projection, self.shape.mesh.vertices)[0]
+        (x1, y1), (x2, y2) = pixels.min(axis=0), pixels.max(axis=0)
+        corners = np.array([(x1, y1), (x2, y1), (x2, y2), (x1, y2)])
+        pairs = (points.astype(np.float32) for points in (corners, self._fitted(corners, box)))
+        return cv2.getPerspectiveTransform(*pairs) @ self._framing.projection
+
     def picture(self, side: int = 320) -> Image.Image:
         tones, mask = self._shaded(2 * side)
         picture = Image.fromarray(np.where(mask, 40 + 0.72 * tones, 255).astype(np.uint8))
@@ -113,7 +132,8 @@ def drawable(model: Model, name: str) -> Drawable:
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     vertices = np.asfortranarray(mesh.vertices)  # NumPy finds each axis's bounds far faster so
     bounds = vertices.min(axis=0), vertices.max(axis=0)
-    return Drawable(replace(mesh, vertices=vertices), model.description.cads[number].distance, bounds, normals)
+    cad = model.description.cads[number]
+    return Drawable(replace(mesh, vertices=vertices), cad.distance, bounds, normals, cad.spec.exact)
 
 
 def _smoothed(line: Floats) -> Floats:
