@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from predict.app.batching import Batcher
+from predict.app.drawing import describe_drawing
 from predict.crop import Roi
 from predict.detect.choice import Detector, load_detector
 from predict.detect.finder import Finder, read_whole
-from predict.jobs.outcomes import Outcome, Result
+from predict.jobs.outcomes import Outcome, Result, view_of
 from predict.output.records import Extras, Record, to_record
 from predict.pipeline import CROPS_A_SEARCH
 from predict.prediction import Prediction
@@ -34,6 +35,12 @@ class Query:
     top: int = 1
     keypoints: bool = False
     distribution: bool = False
+    drawing: bool = False
+
+    @property
+    def needs_keypoints(self) -> bool:
+        """A drawing's mesh is fitted to any that the model has."""
+        return self.keypoints or self.drawing
 
     @property
     def source(self) -> Source:
@@ -66,7 +73,7 @@ class Service:
             except Exception as error:  # it must not fail the other callers in the batch
                 started.append(error)
             else:
-                rois[query.top, query.keypoints] += [step for step in steps if isinstance(step, Roi)]
+                rois[query.top, query.needs_keypoints] += [step for step in steps if isinstance(step, Roi)]
         views = {
             id(roi): view
             for options, group in rois.items()
@@ -88,7 +95,7 @@ class Service:
     def _find(self, query: Query, threads: int) -> list[Step]:
         if isinstance(frame := attempt(read_whole, query.image, query.camera), SvpError):
             return [Failure(query.source, str(frame))]
-        finder = Finder(self.predictor, self._detector, top=query.top, keypoints=query.keypoints)
+        finder = Finder(self.predictor, self._detector, top=query.top, keypoints=query.needs_keypoints)
         return [Result(query.source, view) for view in finder.views(frame, threads)] or [Result(query.source, None)]
 
     def _records(self, query: Query, steps: list[Step], views: dict[int, Prediction]) -> list[Record]:
@@ -98,6 +105,10 @@ class Service:
             distribution=query.distribution,
             detections=query.detections is None or len(self.predictor.model.description.categories) > 1,
             headings=query.camera is not None,
+            sizes=bool(self.predictor.model.description.classes),
         )
-        outcomes = (Result(query.source, views[id(step)]) if isinstance(step, Roi) else step for step in steps)
-        return [to_record(outcome, extras) for outcome in outcomes]
+        outcomes = [Result(query.source, views[id(step)]) if isinstance(step, Roi) else step for step in steps]
+        records = [to_record(outcome, extras) for outcome in outcomes]
+        for record, view in zip(records, map(view_of, outcomes), strict=True) if query.drawing else ():
+            record["drawing"] = view and describe_drawing(self.predictor.model, view)
+        return records

@@ -10,7 +10,7 @@ from pydantic import FiniteFloat
 
 from predict.app.guards import LARGEST_UPLOAD
 from predict.draw.marks import ARROW
-from predict.draw.posed_mesh import PosedMesh
+from predict.draw.posed_mesh import PosedMesh, drawable
 from predict.model import Model
 from predict.views.sides import SIDES
 from viewpoint.errors import SvpError
@@ -24,15 +24,22 @@ PREVIEW_SIDES = (2400, 4096)
 def page_routes(model: Model, photos: Path | None) -> APIRouter:
     router, names = APIRouter(prefix="/v1"), [cad.name for cad in model.description.cads]
 
-    def number_of(cad: str) -> int:
+    def check(cad: str) -> None:
         if cad not in names:
             raise HTTPException(404, f"the model has no CAD model named {cad}")
-        return names.index(cad)
 
     @router.get("/page")
     def settings() -> dict[str, Any]:
-        folder = photos and str(photos.resolve())
-        return {"model": str(model), "cad": names[0], "folder": folder, "largestUpload": LARGEST_UPLOAD, "sides": SIDES}
+        exact = any(cad.spec.exact for cad in model.description.cads)
+        return {
+            "model": str(model),
+            "cad": names[0],
+            "folder": photos and str(photos.resolve()),
+            "largestUpload": LARGEST_UPLOAD,
+            "sides": None if exact else SIDES,
+            "noun": "vehicle" if all(cad.spec.on_road for cad in model.description.cads) else "object",
+            "detects": bool(model.detector_classes) or not exact,
+        }
 
     @router.post("/preview")
     def preview_upload(image: UploadFile) -> Response:
@@ -41,20 +48,22 @@ def page_routes(model: Model, photos: Path | None) -> APIRouter:
     @router.get("/mesh")
     def mesh(cad: str) -> Response:
         """About its centre, with a diagonal of 1."""
-        small = model.mesh(number := number_of(cad))
+        check(cad)
+        small = (shape := drawable(model, cad)).mesh
         centre, diagonal = centre_and_diagonal(small.vertices)
         parts = {
             "vertices": ((small.vertices.astype(float) - centre) / diagonal).round(5).ravel().tolist(),
             "faces": small.faces.ravel().tolist(),
             "tones": small.tones.tolist(),
-            "distance": model.description.cads[number].distance,
+            "distance": shape.distance,
             "arrow": ARROW.tolist(),
+            "axes": shape.axes.tolist() if shape.exact else None,
         }
         return Response(json.dumps(parts), media_type="application/json")
 
     @router.get("/render")
     def render(cad: str, azimuth: FiniteFloat, elevation: FiniteFloat) -> Response:
-        number_of(cad)
+        check(cad)
         PosedMesh.of(model, cad, azimuth, elevation).picture().save(file := io.BytesIO(), "PNG")
         return Response(file.getvalue(), media_type="image/png")
 

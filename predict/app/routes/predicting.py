@@ -27,9 +27,10 @@ class PredictForm(BaseModel, extra="forbid"):
     detect: bool = Field(False, description="Find every vehicle in it.")
     boxes: str = Field("", description="JSON, in pixels of the upright photo: `[[x1, y1, x2, y2], ...]`.")
     category: str = Field("", description="The class of the crop or the boxes, for a model of several.")
-    camera: str = Field("", description="A `camera.json`, or its text. It adds the heading on the road.")
+    camera: str = Field("", description="A `camera.json`, or its text. It adds the pose, size and distance.")
     keypoints: bool = Field(False, description="Find keypoints too.")
     distribution: bool = Field(False, description="Add all 360 azimuths' probabilities.")
+    drawing: bool = Field(False, description="Add what the page draws each object with.")
     top: int = Field(1, ge=1, le=MOST_NEIGHBOURS, description="List this many of the nearest renders.")
 
     @field_validator("boxes", "camera", mode="before")
@@ -50,7 +51,7 @@ class PredictForm(BaseModel, extra="forbid"):
         camera = parse_camera(self.camera, "camera") if self.camera else None
         # The file is read only when a core takes it, so a large one waits on disk.
         name, file = self.image.filename or "image", self.image.file
-        return Query(name, file, detections, camera, self.top, self.keypoints, self.distribution)
+        return Query(name, file, detections, camera, self.top, self.keypoints, self.distribution, self.drawing)
 
 
 class Refusal(BaseModel):

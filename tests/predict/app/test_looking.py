@@ -5,12 +5,15 @@ import json
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 from predict import Box
-from predict.draw.marks import ARROW
+from predict.draw.marks import AMBER, ARROW, AXIS_COLOURS, arrow_of
 from predict.draw.posed_mesh import PosedMesh
+from predict.model import SHIPPED_MODEL
+from tests.predict.app.driving import serving
+from tests.traffic import as_exact
 
 SEND = """([kind, name, bytes]) => {
     const data = new DataTransfer();
@@ -19,7 +22,7 @@ SEND = """([kind, name, bytes]) => {
     const event = new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, options);
     return document.querySelector("h1").dispatchEvent(event);
 }"""
-DRAW = """async ([cad, angles, box, share, shares]) => {
+DRAW = """async ([cad, angles, box, share, shares, tip]) => {
     const mesh = await (await import("./scripts/draw/mesh.js")).loadMesh(cad);
     const { place } = (await import("./scripts/draw/projection.js")).project(mesh, angles, box, share);
     const context = new OffscreenCanvas(600, 400).getContext("2d");
@@ -29,7 +32,6 @@ DRAW = """async ([cad, angles, box, share, shares]) => {
     for (let at = 0; at < 600 * 400; at++) {
         if (pixels[4 * at] < 99 && pixels[4 * at + 3] > 99) green.push([at % 600, Math.floor(at / 600)]);
     }
-    const tip = place([0.5, -0.2, 0]).map(Math.floor);
     return JSON.stringify([shares.map(place), green, [...context.getImageData(...tip, 1, 1).data]]);
 }"""
 
@@ -96,14 +98,54 @@ def test_the_browser_draws_as_python_does(page, finder):
     gaps = []
     for azimuth, elevation, tilt, share in [(40, 25, 0, 1), (200, 30, 15, 0.2), (300, 50, -25, 0.02), (100, -10, 5, 1)]:
         angles = {"azimuth": azimuth, "elevation": elevation, "tilt": tilt}
-        points, green, tip = json.loads(page.evaluate(DRAW, [cad, angles, box._asdict(), share, shares.tolist()]))
         mesh = PosedMesh.of(model, cad, azimuth, elevation, tilt, share)
+        head = arrow_of(mesh, box)[2:5].mean(axis=0).astype(int).tolist()
+        points, green, tip = json.loads(page.evaluate(DRAW, [cad, angles, box._asdict(), share, shares.tolist(), head]))
         assert np.array(points) == pytest.approx(mesh.place(shares, box), abs=0.1)
         assert (tip == [255, 190, 30, 255]) == mesh.cuboid(box)[0][1]  # the arrow is filled if the front faces us
         lines = sorted(mesh.edges(box), key=lambda line: np.ptp(line, axis=0).prod())
         gaps += [np.linalg.norm(line[::10, None] - green, axis=2).min(axis=1) for line in lines]
         assert gaps[-1].max() < 3  # the outline
     assert np.mean(np.concatenate(gaps) < 3) > 0.9  # Python also finds edges in the shading of round corners
+
+
+def test_a_camera_adds_metres_and_the_view_from_above(page, street, tmp_path):
+    street[0].save(tmp_path / "street.jpg")
+    page.set_input_files("#photo", tmp_path / "street.jpg")
+    expect(page.locator("#vehicles tbody tr")).to_have_count(2)
+    expect(page.locator("#above")).to_be_hidden()
+    page.evaluate(SEND, ["drop", "camera.json", list(b'{"fx": 4}')])
+    expect(page.locator("#look-notice")).to_contain_text("camera: it has no fy, cx, cy")
+    page.evaluate(SEND, ["drop", "camera.json", list(b'{"fx": 800, "fy": 800, "cx": 500, "cy": 180}')])
+    expect(marks := page.locator("#above g polygon")).to_have_count(2)
+    with page.expect_download() as download:
+        page.click("#save-csv")
+    far, near = csv.DictReader(download.value.path().read_text().splitlines())
+    assert float(far["tx"]) < 0 < float(near["tz"]) < float(far["tz"]) and 3 < float(near["length"]) < 6
+    assert "drawing" not in near
+    (x, y), (near_x, near_y) = ((one.bounding_box()["x"], one.bounding_box()["y"]) for one in marks.all())
+    assert x < near_x and y < near_y
+    marks.first.click()
+    expect(page.locator("#vehicles [aria-current=true]")).to_contain_text(f"{float(far['distance']):.1f} m")
+    expect(page.locator("#drawing .picked")).to_contain_text("1 · ")
+    expect(page.locator("#picked-note")).to_contain_text(" m away")
+    page.click("#remove-camera")
+    expect(page.locator("#vehicles tbody tr")).to_have_count(2)
+    expect(page.locator("#vehicles")).not_to_contain_text("Distance")
+
+
+def test_an_exact_object_shows_its_axes(new_page, crops):
+    with serving(crops, "--model", as_exact(SHIPPED_MODEL, crops)) as server:
+        page = new_page(server.address)
+        page.uncheck("#look-detect")
+        page.set_input_files("#photo", crops / "a.png")
+        expect(page.locator("#drawing .picked")).to_be_visible()
+        expect(page.locator("#vehicles")).not_to_contain_text("Seen from")
+        with page.expect_download() as download:
+            page.click("#save-drawing")
+    colours = {colour: count for count, colour in Image.open(download.value.path()).convert("RGB").getcolors(2**24)}
+    assert all(colours.get(ImageColor.getrgb(colour), 0) > 100 for colour in AXIS_COLOURS.values())
+    assert AMBER not in colours
 
 
 def test_the_openapi_page_needs_no_network(page, server):

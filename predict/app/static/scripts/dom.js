@@ -8,6 +8,16 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export function shape(tag, attributes = {}, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+/** For a length in units that may be anything. */
+export const figures = (value) => String(Number(value.toPrecision(3)));
+
 /** Fill a notice or a badge. The tone is good, warning or error. */
 export function say(target, text = "", tone = "") {
   target.textContent = text;

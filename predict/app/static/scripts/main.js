@@ -17,6 +17,8 @@ function showTab(name) {
 
 const settings = await call("page");
 byId("model").textContent = byId("model").title = `Model: ${settings.model}`;
+for (const word of document.querySelectorAll(".noun")) word.textContent = settings.noun;
+for (const tab of TABS) byId(`${tab}-detect`).checked = settings.detects;
 for (const tab of TABS) byId(`${tab}-tab`).onclick = () => showTab(tab);
 startLooking(settings, () => showTab("look"));
 startLabelling(settings);

@@ -1,18 +1,19 @@
 // A depth buffer, to tell which edges are hidden. It is small, so that 10,000 faces take milliseconds without a GPU.
 
-import { height, width } from "../boxes.js";
+import { rangeOf } from "./projection.js";
 
 const LONGER_SIDE = 320;
-// A point shows if it lies no more than this share of its depth behind the surface.
-const TOLERANCE = 0.002;
+// A point shows if it lies no more than this share of the mesh's own depth behind the surface.
+const TOLERANCE = 0.006;
 
 /** A function of a projected point's x, y and 1 / depth, which tells whether it shows. */
-export function visibilityTest(points, faces, box) {
-  const scale = LONGER_SIDE / Math.max(width(box), height(box));
-  const [columns, rows] = [width(box), height(box)].map((side) => Math.ceil(side * scale) + 4);
+export function visibilityTest(points, faces) {
+  const [[x1, x2], [y1, y2], [least, most]] = [0, 1, 2].map((axis) => rangeOf(points, axis));
+  const scale = LONGER_SIDE / Math.max(x2 - x1, y2 - y1);
+  const [columns, rows] = [x2 - x1, y2 - y1].map((side) => Math.ceil(side * scale) + 4);
   const nearest = new Float32Array(columns * rows);
-  const column = (x) => (x - box.x1) * scale + 1;
-  const row = (y) => (y - box.y1) * scale + 1;
+  const column = (x) => (x - x1) * scale + 1;
+  const row = (y) => (y - y1) * scale + 1;
 
   for (let at = 0; at < faces.length; at += 3) {
     const [a, b, c] = [faces[at], faces[at + 1], faces[at + 2]];
@@ -35,6 +36,6 @@ export function visibilityTest(points, faces, box) {
     // The farthest of the four samples round it, or a slanted surface would hide its own edges.
     const at = Math.floor(row(y)) * columns + Math.floor(column(x));
     const surface = Math.min(nearest[at], nearest[at + 1], nearest[at + columns], nearest[at + columns + 1]);
-    return nearness >= surface * (1 - TOLERANCE);
+    return nearness >= surface - TOLERANCE * (most - least);
   };
 }

@@ -3,6 +3,7 @@
 import { height, width } from "../boxes.js";
 
 const FARTHEST = 8; // diagonals
+const NEAREST = 0.05; // of the depth of the mesh's centre
 
 /**
  * The smaller the object's `share` of the photo, the farther off it is taken to stand.
@@ -40,13 +41,30 @@ export function project(mesh, { azimuth, elevation, tilt }, box, share) {
     return some;
   }
 
-  function place(shares) {
-    const [x, y] = fitted(turned(shares.map((part, axis) => (part - 0.5) * mesh.size[axis])));
-    return [x, y];
-  }
-
-  return { points: fitted(points), place };
+  return { points: fitted(points), place: placing(mesh, (vertices) => fitted(turned(vertices))) };
 }
+
+/** The same for an answer that comes with its `projection`: a 3 x 4 matrix from the mesh to the canvas. */
+export function projectBy(mesh, projection) {
+  function projected(vertices) {
+    const points = new Float32Array(vertices.length);
+    for (let at = 0; at < vertices.length; at += 3) {
+      const [x, y, depth] = projection.map(
+        (row) => row[0] * vertices[at] + row[1] * vertices[at + 1] + row[2] * vertices[at + 2] + row[3],
+      );
+      points[at + 2] = 1 / Math.max(depth, NEAREST); // what lies behind the camera goes far off to its side
+      points[at] = x * points[at + 2];
+      points[at + 1] = y * points[at + 2];
+    }
+    return points;
+  }
+  return { points: projected(mesh.vertices), place: placing(mesh, projected) };
+}
+
+const placing = (mesh, projected) => (shares) => {
+  const [x, y] = projected(shares.map((part, axis) => (part - 0.5) * mesh.size[axis]));
+  return [x, y];
+};
 
 /** The least and the greatest value along one axis of some triples. */
 export function rangeOf(triples, axis) {

@@ -22,7 +22,7 @@ export class Stage {
   }
 
   /**
-   * A scene has a `photo`, the `region` of it to fit in, `models` ({mesh, angles, box}) and
+   * A scene has a `photo`, the `region` of it to fit in, `models` ({mesh, angles, box, projection}) and
    * `boxes` ({box, number, className, tag, handles}). It is painted once a frame, however often it changes.
    */
   show(scene) {
@@ -81,9 +81,13 @@ export class Stage {
       this.#painted = { bitmap: photo.bitmap, layout };
     }
     const context = this.#cleared(this.#modelLayer);
-    for (const { mesh, angles, box } of [...models].sort((a, b) => area(a.box) - area(b.box))) {
+    for (const { mesh, angles, box, projection } of [...models].sort((a, b) => area(a.box) - area(b.box))) {
       const share = Math.max(width(box), height(box)) / Math.max(photo.width, photo.height);
-      drawModel(context, mesh, angles, placed(box), share);
+      const onCanvas = projection && [
+        ...[x, y].map((shift, row) => projection[row].map((value, at) => zoom * value + shift * projection[2][at])),
+        projection[2],
+      ];
+      drawModel(context, mesh, angles, placed(box), share, onCanvas);
     }
     // The smallest on top, so that each can be clicked.
     const largestFirst = [...boxes].sort((a, b) => area(b.box) - area(a.box));

@@ -1,7 +1,7 @@
 // The picked object's dial and nearest renders.
 
 import { address } from "../api.js";
-import { byId, element } from "../dom.js";
+import { byId, element, figures } from "../dom.js";
 
 const RADIUS = 96; // of the dial's face in index.html
 const CADS_SHOWN = 3;
@@ -11,6 +11,9 @@ export function showDetail(row, title) {
   byId("picked-note").textContent = [
     `Azimuth ${row.azimuth.toFixed(1)}°, ${Math.round(100 * row.confidence)}% likely to be within 30°.`,
     ...row.modes.slice(1).map((mode) => `It may be ${Math.round(mode.azimuth)}° instead.`),
+    row.size ? `About ${row.size.map((side) => side.toFixed(1)).join(" × ")} m.` : "",
+    row.distance_spread ? `It is ${row.distance.toFixed(1)} ± ${row.distance_spread.toFixed(1)} m away.` : "",
+    row.pose && !row.size ? `Its origin is at ${row.pose.t.map(figures).join(", ")}, in its CAD file's units.` : "",
     row.elevation_at_edge ? "The elevation is at the edge of those that the model knows." : "",
   ].join(" ");
   showDial(row);

@@ -3,8 +3,8 @@
 import { byId, copy, element } from "../dom.js";
 
 export function offerExports(answers, stage) {
-  // The page asked for these two only in order to draw.
-  const rows = answers.map(({ distribution, neighbours, ...row }) => row);
+  // The page asked for these only in order to draw.
+  const rows = answers.map(({ distribution, neighbours, drawing, ...row }) => row);
   const stem = rows[0].image.replace(/\.[^.]*$/, "");
   byId("copy").onclick = ({ target }) => copy(target, table(rows, "\t"));
   byId("save-csv").onclick = () => download(`${stem}.csv`, new Blob([table(rows, ",")]));
@@ -12,10 +12,21 @@ export function offerExports(answers, stage) {
   byId("save-drawing").onclick = async () => download(`${stem}-viewpoints.png`, await stage.toBlob());
 }
 
-function table(rows, separator) {
+function table(answers, separator) {
+  const rows = answers.map(flattened);
   const names = Object.keys(rows[0]).filter((name) => !Array.isArray(rows[0][name]));
   const lines = [names, ...rows.map((row) => names.map((name) => cell(name, row[name])))];
   return lines.map((cells) => `${cells.join(separator)}\n`).join("");
+}
+
+/** With the columns that the command's CSV spreads a pose and a size into. */
+function flattened({ pose, size, ...row }) {
+  const spread = (names, values) => Object.fromEntries(names.map((name, at) => [name, values?.[at] ?? null]));
+  return {
+    ...row,
+    ...(pose !== undefined && spread(["tx", "ty", "tz"], pose?.t)),
+    ...(size !== undefined && spread(["length", "width", "height"], size)),
+  };
 }
 
 /** As in the command's CSV, text that a spreadsheet would run as a formula gets a guard. */
