@@ -1,6 +1,7 @@
 """python -m predict"""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
@@ -54,6 +55,7 @@ from viewpoint.running.outputs import one_name
 @click.option("--pitch", type=float, help="How many degrees the camera looks down.")
 @click.option("--roll", type=float, help="How many degrees the scene leans anticlockwise.")
 @click.option("--height", type=float, help="How many metres the camera is above the road.")
+@click.option("--scheduler", help="Predict on the Dask cluster at this address.")
 @model_option
 @category_option
 @refine_option
@@ -86,6 +88,7 @@ def predict(
     pitch: float | None,
     roll: float | None,
     height: float | None,
+    scheduler: str | None,
     model: Path | None,
     category: str | None,
     refine: bool | None,
@@ -105,6 +108,8 @@ def predict(
         "a stream, --live or a clip's --boxes needs exactly one input": (streaming or (boxes and clips))
         and (len(inputs) != 1 or listed),
         "--format kitti is for files; a stream's rows are a table, csv or jsonl": streaming and form is Format.KITTI,
+        "--scheduler is for files, not a stream": scheduler and streaming,
+        "--scheduler draws photos, but not clips": scheduler and draw and clips,
         "--tracks needs video files, --video or a stream": tracks and not clips,
         "--tracks and --output need two files": tracks and output and tracks.resolve() == output.resolve(),
         "give only one of --camera, --focal and --calib": cameras > 1,
@@ -139,13 +144,14 @@ def predict(
         requests = find_photos(paths, video, clips)
     if cameras:
         requests = with_cameras(requests, camera, focal, calib, mounting)
-    predictor = Predictor.load(model, refine, category, device)
+    predictor = Predictor.load(model, refine, category, "cpu" if scheduler else device)
     names = predictor.pipeline.keypoint_names() if keypoints or form is Format.COCO else []
     if not (boxes or searching):
         predictor.pipeline.categories.of("")  # so that a model that needs one says so once
     tracked = box_files is not None and any(item.detection.track is not None for item in box_files.objects)
     with_categories = searching or clips or len(predictor.model.description.categories) > 1
-    extras = Extras(top, names, distribution, with_categories, clips or tracked, bool(cameras), streaming)
+    sizes = bool(predictor.model.description.classes)
+    extras = Extras(top, names, distribution, with_categories, clips or tracked, bool(cameras), streaming, sizes)
     search = DetectorSettings(detector, kinds, min_score, fine, main)
     job = Job(predictor, extras, detect or main, search, draw, playback, tracks)
     settings = output and {
@@ -157,7 +163,13 @@ def predict(
     }
     if playback and streaming:
         stop_on_signal(playback.stop)
-    job.write(requests, form, output, settings or {}, box_files)
+    with ExitStack() as stack:
+        if scheduler:
+            from predict.jobs.remote import Remote
+            from viewpoint.running.workers import connect
+
+            job.remote = Remote(stack.enter_context(connect(scheduler)), refine, category, device)
+        job.write(requests, form, output, settings or {}, box_files)
     job.raise_failures()
 
 

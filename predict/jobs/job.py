@@ -26,6 +26,7 @@ from viewpoint.running.terminal import log
 if TYPE_CHECKING:
     from predict.detect import Finder
     from predict.jobs.counting import Counting
+    from predict.jobs.remote import Remote
     from predict.video.following import Playback
     from viewpoint.formats.box_files import BoxFiles
 
@@ -55,6 +56,7 @@ class Job:
     playback: "Playback | None" = None  # for clips
     tracks: Path | None = None
     remedy: str = "--detect, or give --boxes"  # for someone who passes a whole scene as a crop
+    remote: "Remote | None" = None
     tally: Counter[Status] = field(default_factory=Counter)
 
     def write(
@@ -78,8 +80,12 @@ class Job:
     def outcomes(self, requests: Requests, show_progress: bool = True, adding: bool = False) -> Iterator[Outcome]:
         """If they are `adding` to an earlier run's boxes, its drawings stay."""
         runs = groupby(requests, self._is_clip) if self.extras.video else [(False, requests)]
-        outcomes = chain.from_iterable(self._clips(run) if clips else self._photos(run, adding) for clips, run in runs)
+        outcomes = chain.from_iterable(self._drawn(run, clips, adding) for clips, run in runs)
         return self._counted(reported(outcomes, len(requests) if isinstance(requests, Sized) else None, show_progress))
+
+    def predicted(self, requests: Requests, are_clips: bool) -> Iterator[Outcome]:
+        """On this machine."""
+        return self._clips(requests) if are_clips else self._photos(requests)
 
     def raise_failures(self) -> None:
         if failures := self.tally[Status.ERROR]:
@@ -123,21 +129,22 @@ class Job:
     def _is_clip(item: Request | Failure) -> bool:
         return not item.source.place and not is_picture(item.source.path)
 
-    def _photos(self, requests: Requests, adding: bool) -> Iterator[Outcome]:
-        dots = bool(self.extras.keypoints)
-        # A drawing's mesh is fitted to them.
-        keypoints = dots or bool(
-            self.draw and any(category.keypoints for category in self.predictor.pipeline.categories)
+    def _drawn(self, requests: Requests, are_clips: bool, adding: bool) -> Iterator[Outcome]:
+        outcomes = (
+            self.remote.predicted(self, requests, are_clips) if self.remote else self.predicted(requests, are_clips)
         )
-        if self.detecting:
-            outcomes = replace(self._finder, keypoints=keypoints).stream(requests)
-        else:
-            outcomes = predict_requests(self.predictor, requests, self.extras.top, keypoints)
-        if self.draw is None:
+        if self.draw is None or are_clips:  # those are drawn as they are followed
             return outcomes
         from predict.draw.folder import drawing_to
 
-        return drawing_to(self.draw, self.predictor.model, outcomes, adding, dots)
+        return drawing_to(self.draw, self.predictor.model, outcomes, adding, dots=bool(self.extras.keypoints))
+
+    def _photos(self, requests: Requests) -> Iterator[Outcome]:
+        is_fitted = self.draw and any(category.keypoints for category in self.predictor.pipeline.categories)
+        keypoints = bool(self.extras.keypoints or is_fitted)  # a drawing's mesh is fitted to them
+        if self.detecting:
+            return replace(self._finder, keypoints=keypoints).stream(requests)
+        return predict_requests(self.predictor, requests, self.extras.top, keypoints)
 
     def _clips(self, requests: Requests) -> Iterator[Outcome]:
         from predict.video.following import Tracker, follow_clips

@@ -5,15 +5,20 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from itertools import chain, islice
 
 from viewpoint.errors import SvpError
 
 MOST_THREADS_AN_ITEM = 8
+# Set on a thread that is itself one of many, as a Dask worker's is.
+ONE_CORE = ContextVar("ONE_CORE", default=False)
 
 
 def core_count() -> int:
     """The cores that this process may use."""
+    if ONE_CORE.get():
+        return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -1,15 +1,18 @@
 """Where a list of idempotent tasks runs: on this machine's threads, or on a Dask cluster."""
 
+import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
 from viewpoint.errors import SvpError, cause_of
 from viewpoint.running.terminal import Advance, log, progress_bar
 
 CONNECT_SECONDS = 15
+TASKS_AHEAD = 3  # a thread, so that one slow task leaves no worker idle
 
 
 class Workers:
@@ -49,7 +52,7 @@ class Workers:
             pool.shutdown(cancel_futures=True)
 
 
-class _Cluster(Workers):
+class Cluster(Workers):
     """Dask runs the task of a worker that dies on another."""
 
     remote = True
@@ -63,15 +66,37 @@ class _Cluster(Workers):
 
         submit = self._client.submit
         futures = {submit(work, task, _unwatched, pure=False, priority=-n): n for n, task in enumerate(tasks)}
-        try:
+        with _plain_errors():
             for future in distributed.as_completed(list(futures), loop=self._client.loop):
                 result, number = future.result(), futures.pop(future)
                 count_done(sizes[number])
                 yield tasks[number], result
-        except distributed.KilledWorker as error:
-            raise SvpError("Dask's workers keep dying; their logs say why. What is finished is kept") from error
-        except CancelledError as error:
-            raise SvpError("the Dask scheduler is gone. What is finished is kept") from error
+
+    def map[Task, Result](self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """In order, for any number of tasks, as only a few are taken ahead. The workers' warnings show here."""
+        waiting = deque[Any]()
+        with _plain_errors():
+            self._client.forward_logging(log.name, logging.WARNING)
+            for number, task in enumerate(tasks):
+                waiting.append(self._client.submit(work, task, pure=False, priority=-number))
+                while waiting and (len(waiting) > TASKS_AHEAD * self.count or waiting[0].done()):
+                    yield waiting.popleft().result()
+                if number % self.count == 0:  # workers come and go
+                    self.count = max(sum(self._client.nthreads().values()), 1)
+            while waiting:
+                yield waiting.popleft().result()
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    import distributed
+
+    try:
+        yield
+    except distributed.KilledWorker as error:
+        raise SvpError("Dask's workers keep dying; their logs say why. What is finished is kept") from error
+    except (CancelledError, distributed.client.ClosedClientError, distributed.comm.CommClosedError) as error:
+        raise SvpError("the Dask scheduler is gone. What is finished is kept") from error
 
 
 def _unwatched(count: int) -> None:
@@ -81,9 +106,12 @@ def _unwatched(count: int) -> None:
 @contextmanager
 def start_workers(count: int, scheduler: str | None = None) -> Iterator[Workers]:
     """`count` threads, or the workers of the Dask scheduler at an address."""
-    if scheduler is None:
-        yield Workers(count)
-        return
+    with nullcontext(Workers(count)) if scheduler is None else connect(scheduler) as workers:
+        yield workers
+
+
+@contextmanager
+def connect(scheduler: str) -> Iterator[Cluster]:
     try:
         from distributed import Client
         from distributed.comm import resolve_address
@@ -97,4 +125,4 @@ def start_workers(count: int, scheduler: str | None = None) -> Iterator[Workers]
     with client:
         threads = sum(client.nthreads().values())
         log.info("Dask at %s: %s", scheduler, f"{threads} threads" if threads else "waiting for workers")
-        yield _Cluster(client)
+        yield Cluster(client)
