@@ -19,7 +19,7 @@ def describe_drawing(model: Model, view: Prediction) -> dict[str, Any] | None:
     projection = mesh.projection(view.box) @ np.r_[np.c_[diagonal * np.eye(3), centre], [(0, 0, 0, 1)]]
     drawing = {"projection": (projection / projection[2, 3]).round(6).tolist()}
     if (camera := view.camera) and (cuboid := view.cuboid):
-        edges = camera.rays([(0, camera.cy), (view.image_size[0], camera.cy)])
+        edges = camera.rays(np.multiply([(0, 0.5), (1, 0.5)], view.image_size))
         drawing["footprint"] = cuboid.footprint.round(2).tolist()
         drawing["bearings"] = [round(camera.bearing(ray), 2) for ray in edges]
     return drawing

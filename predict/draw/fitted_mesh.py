@@ -52,7 +52,7 @@ def mesh_for(model: Model, view: Prediction, share: float) -> PosedMesh:
     shape = shape_of(model, view.match.cad)
     if view.in_picture:
         (camera, pose), sides = view.in_picture, view.size.sides if view.size else shape.extent
-        centre = pose.t + (0 if view.size else pose.R @ shape.centre)  # an exact object's origin is its CAD file's
+        centre = pose.t if view.size else pose.R @ shape.centre + pose.t  # an exact object's origin is its CAD file's
     else:
         camera, pose, sides = _to_keypoints(model, view, plain.distance)
         centre = pose.t

@@ -119,7 +119,7 @@ class Settler[Tag]:
         for track, stretch in stretches.items():
             best = track.best_view()
             alike += [best or views[len(alike)]] * len(stretch)
-            sizes += [best and self._size_of(replace(best, camera=camera), trust)] * len(stretch)
+            sizes += [self._size_of(replace(best, camera=camera), trust) if best else None] * len(stretch)
         fitted = [
             replace(view, camera=camera, neighbours=best.neighbours) for view, best in zip(views, alike, strict=True)
         ]
