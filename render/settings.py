@@ -10,12 +10,16 @@ import numpy as np
 from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.framing import even_viewpoints
+from viewpoint.geometry.objects import ObjectSpec
+from viewpoint.geometry.vehicles import VEHICLE
 
 MOST_VIEWS = 1_000_000
 DENSE_GRID = 720  # views
 SIDE_LIMITS = (32, 2048)
 VEHICLES, OWN_AXES = "vehicles", "none"
-RANDOM_ELEVATIONS = (-10.0, 75.0)
+# What is not a vehicle may hang overhead or stand at one's feet. Its grid has as many rings, so its shards are alike.
+VEHICLE_GRID, CLASS_GRID = tuple(map(float, range(2, 23))), tuple(map(float, range(-45, 56, 5)))
+VEHICLE_RANGE, CLASS_RANGE = (-10.0, 75.0), (-45.0, 75.0)
 SQUARE_DEGREES = 41_253  # in a sphere
 FINEST_EXACT_STEP, FEWEST_EXACT_VIEWS = 8, 12
 
@@ -30,7 +34,7 @@ class RenderSettings:
     """The defaults are the thesis's grid: 7,560 grey views a model."""
 
     azimuth_step: float = 1.0
-    elevations: tuple[float, ...] = tuple(map(float, range(2, 23)))
+    elevations: tuple[float, ...] | None = None  # None gives each model those that suit it
     size: tuple[int, int] = (256, 176)
     distance: float = 1.5  # from the object's centre, in diagonals of its box
     colour: bool = False
@@ -51,13 +55,13 @@ class RenderSettings:
     @classmethod
     def random(cls, views: int, **others: Any) -> "RenderSettings":
         """Views to train on: in colour, from all round, each with its own camera, light, paint and proportions."""
-        return replace(cls(random_views=views, elevations=RANDOM_ELEVATIONS, colour=True), **others)
+        return replace(cls(random_views=views, colour=True), **others)
 
     def __post_init__(self) -> None:
         # 10 and 10.0, or "cycles" and Engine.CYCLES, are the same job and must be stored alike.
         vars(self).update(
             azimuth_step=float(self.azimuth_step),
-            elevations=tuple(map(float, self.elevations)),
+            elevations=None if self.elevations is None else tuple(map(float, self.elevations)),
             size=tuple(map(int, self.size)),
             distance=float(self.distance),
             engine=Engine(self.engine),
@@ -65,9 +69,9 @@ class RenderSettings:
         )
         if not 0 < self.azimuth_step <= 360:
             raise SvpError(f"the azimuth step must be above 0 and at most 360, not {self.azimuth_step:g}")
-        if not self.elevations or not all(-90 <= elevation <= 90 for elevation in self.elevations):
+        if not (elevations := self.elevations_of(VEHICLE)) or not all(-90 <= angle <= 90 for angle in elevations):
             raise SvpError("there must be at least one elevation, and each must lie between -90 and 90")
-        if 360 / self.azimuth_step * len(self.elevations) > MOST_VIEWS:
+        if 360 / self.azimuth_step * len(elevations) > MOST_VIEWS:
             raise SvpError(f"the grid has over {MOST_VIEWS:,} views a model; choose larger steps")
         if not all(SIDE_LIMITS[0] <= side <= SIDE_LIMITS[1] for side in self.size):
             raise SvpError("the width and the height must lie between {} and {} pixels".format(*SIDE_LIMITS))
@@ -87,8 +91,11 @@ class RenderSettings:
 
     @property
     def stored(self) -> dict[str, Any]:
-        """`exact` is left out where it is false, so that finished renders of classes stay finished."""
-        return {name: value for name, value in asdict(self).items() if name != "exact" or value}
+        """Later settings are left out where they change nothing, so that finished renders stay finished."""
+        usual = VEHICLE_RANGE if self.random_views else VEHICLE_GRID
+        later = {"exact": self.exact, "same_for_all": self.elevations == usual}
+        stored = asdict(self) | {"elevations": self.elevations_of(VEHICLE)} | later
+        return {name: value for name, value in stored.items() if later.get(name, True)}
 
     @property
     def varied(self) -> bool:
@@ -104,13 +111,21 @@ class RenderSettings:
         """Whether the views are so many and so alike that the raster engine takes short cuts."""
         return not self.varied and self.view_count >= DENSE_GRID
 
-    def grid(self) -> Floats:
+    def elevations_of(self, spec: ObjectSpec) -> tuple[float, ...]:
+        if self.elevations is not None:
+            return self.elevations
+        if self.random_views:
+            return VEHICLE_RANGE if spec.on_road else CLASS_RANGE
+        return VEHICLE_GRID if spec.on_road else CLASS_GRID
+
+    def grid(self, spec: ObjectSpec = VEHICLE) -> Floats:
         """The (N, 2) azimuths and elevations: one full circle after another, or a spiral round an exact object."""
+        elevations = self.elevations_of(spec)
         if self.exact:
             views = even_viewpoints(round(SQUARE_DEGREES / self.azimuth_step**2))
-            return views[(min(self.elevations) <= views[:, 1]) & (views[:, 1] <= max(self.elevations))]
+            return views[(min(elevations) <= views[:, 1]) & (views[:, 1] <= max(elevations))]
         azimuths = np.arange(math.ceil(round(360 / self.azimuth_step, 6))) * self.azimuth_step
-        return np.stack(np.meshgrid(azimuths, self.elevations), axis=-1).reshape(-1, 2)
+        return np.stack(np.meshgrid(azimuths, elevations), axis=-1).reshape(-1, 2)
 
 
 def parse_elevations(text: str) -> tuple[float, ...]:

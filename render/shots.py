@@ -15,6 +15,7 @@ from viewpoint.geometry.objects import ObjectSpec
 DISTANCES = (0.75, 8.0)
 # Most photos are taken from about eye level, so most views are: the centre and the spread of their elevations.
 EYE_LEVEL, EYE_LEVEL_SHARE = (4.0, 5.0), 0.68
+ANY_HEIGHT = (8.0, 15.0)  # of what is not a vehicle, unless its elevations are given
 MOST_STRETCH = 0.11
 REPAINTED_SHARE = 0.8
 # Of the lamp on an exact object, in degrees from the plane of the picture.
@@ -47,13 +48,13 @@ class Shot:
 
 def plan_shots(settings: RenderSettings, cad: str, views: range, spec: ObjectSpec) -> list[Shot]:
     """A random view depends only on the seed, the model's name and its own number."""
+    if settings.random_views:
+        name = zlib.crc32(cad.encode(errors="replace"))
+        return [_sample_shot(settings, spec, np.random.default_rng((settings.seed, name, view))) for view in views]
+    grid = settings.grid(spec)
     if settings.exact:
-        grid = settings.grid().tolist()
-        return [_exact_shot(grid[view], settings.distance, np.random.default_rng(view)) for view in views]
-    if not settings.random_views:
-        return [Shot(azimuth, elevation, settings.distance) for azimuth, elevation in settings.grid()[views].tolist()]
-    name = zlib.crc32(cad.encode(errors="replace"))
-    return [_sample_shot(settings, spec, np.random.default_rng((settings.seed, name, view))) for view in views]
+        return [_exact_shot(grid[view].tolist(), settings.distance, np.random.default_rng(view)) for view in views]
+    return [Shot(azimuth, elevation, settings.distance) for azimuth, elevation in grid[views].tolist()]
 
 
 def _exact_shot(viewpoint: list[float], distance: float, rng: np.random.Generator) -> Shot:
@@ -65,8 +66,8 @@ def _exact_shot(viewpoint: list[float], distance: float, rng: np.random.Generato
 
 
 def _sample_shot(settings: RenderSettings, spec: ObjectSpec, rng: np.random.Generator) -> Shot:
-    lowest, highest = min(settings.elevations), max(settings.elevations)
-    elevation = rng.laplace(*EYE_LEVEL)
+    lowest, highest = (end(settings.elevations_of(spec)) for end in (min, max))
+    elevation = rng.laplace(*(EYE_LEVEL if spec.on_road or settings.elevations else ANY_HEIGHT))
     if rng.random() > EYE_LEVEL_SHARE or not lowest <= elevation <= highest:
         elevation = rng.uniform(lowest, highest)
     distance = DISTANCES[0] * (DISTANCES[1] / DISTANCES[0]) ** rng.random() ** 1.2

@@ -1,13 +1,25 @@
 import pytest
 
 from render.settings import Engine, RenderSettings, parse_elevations, parse_size
+from render.shots import plan_shots
 from viewpoint.errors import SvpError
+from viewpoint.geometry.objects import ObjectSpec
 
 
 def test_the_default_grid_is_the_thesis_s():
     viewpoints = RenderSettings().grid().tolist()
     assert sorted(viewpoints) == [[azimuth, elevation] for azimuth in range(360) for elevation in range(2, 23)]
-    assert parse_elevations("2:22:1") == RenderSettings().elevations
+    assert parse_elevations("2:22:1") == RenderSettings().stored["elevations"]
+
+
+def test_other_classes_are_also_seen_from_below_unless_the_elevations_are_given():
+    usual, given = RenderSettings(), RenderSettings(elevations=parse_elevations("2:22:1"))
+    elevations = usual.grid(ObjectSpec())[:, 1]
+    assert (len(elevations), elevations.min(), elevations.max()) == (usual.view_count, -45, 55)
+    assert given.grid(ObjectSpec()).tolist() == usual.grid().tolist()
+    assert given.stored != usual.stored
+    shots = plan_shots(RenderSettings.random(200), "aeroplane", range(200), ObjectSpec())
+    assert 20 < sum(shot.elevation < -10 for shot in shots) < 60
 
 
 @pytest.mark.parametrize(("step", "count"), [(0.1, 3600), (7, 52), (360 / 7, 7), (360, 1)])
