@@ -55,9 +55,8 @@ class Bank:
         for category, shards in categories.items():
             share = min(most_views / sum(shard.header.view_count for shard in shards), 1)
             for shard in shards:
-                header = shard.header
-                cad = Cad(header.cad, header.settings["distance"], header.fingerprint, category, shard.spec)
-                self._blocks.append(_Block(cad, shard, split(shard, description.head_of(category), share)))
+                pieces = split(shard, description.head_of(category), share)
+                self._blocks.append(_Block(cad_of(shard, category), shard, pieces))
         self._description, self.views_encoded, self.cached_names = description, 0, ["encoder"]
         pieces = [piece for block in self._blocks for piece in block.pieces]
         if dimensions := description.recipe["dimensions"]:
@@ -131,6 +130,11 @@ class Bank:
         sizes = [len(piece.rows) if self._cache.load(piece.name) is None else 0 for piece in pending]
         self._workers.run(title, self._encoder.encode, pending, sizes)
         self.views_encoded += sum(sizes)
+
+
+def cad_of(shard: Shard, category: str) -> Cad:
+    header = shard.header
+    return Cad(header.cad, header.settings["distance"], header.fingerprint, category, shard.spec)
 
 
 def _labels(block: _Block, cad: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from features.cache import Cache, digest
 from features.calibration import fit_calibration, run_trials
 from features.categories import by_category, top_folders
 from features.encoding import PieceEncoder, runtime_device
+from features.exact.build import build_exact_model
 from features.recipe import Recipe
 from features.reduction import MOST_DIMENSIONS
 from features.replacing import cache_folder
@@ -49,9 +50,11 @@ def build_model(
     scheduler: str | None = None,
 ) -> BuildReport:
     """An interrupted build resumes, and a rebuild encodes only new renders."""
-    model, recipe, shards = Path(model), recipe or Recipe(), read_shards(Path(renders).absolute())
+    model, recipe, shards = Path(model), recipe or Recipe(), read_shards(Path(renders).absolute(), exact=True)
     if not 0 <= (recipe.dimensions or 0) <= MOST_DIMENSIONS:
         raise SvpError(f"dimensions must lie between 1 and {MOST_DIMENSIONS:,}, or be 0 for no reduction")
+    if shards[0].spec.exact:
+        return BuildReport(*build_exact_model(shards, model, recipe, device, scheduler))
     categories, folder = by_category(shards, recipe.categories or top_folders(shards)), cache_folder(model)
     shards = [shard for members in categories.values() for shard in members]
     prepare = _with_shipped if shipped.is_chosen(recipe, categories) else _with_pretrained

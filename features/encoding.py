@@ -56,13 +56,13 @@ def encode_views(encoder: Encoder, crop: Crop, shard: Shard, rows: Sequence[int]
     return encoder(list(map(crop, pictures, boxes)), [box.width / box.height for box in boxes], head)
 
 
-def runtime_device(onnx: bytes, crop: Crop, wanted: str) -> str:
-    """Where ONNX Runtime will run a trained encoder. A GPU must first encode a crop."""
+def runtime_device(onnx: bytes, crop: Crop, wanted: str, has_heads: bool = True) -> str:
+    """Where ONNX Runtime will run an encoder. A GPU must first encode a crop."""
     device = "cuda" if wanted.lower() == "auto" else wanted
     if gpu_number(device) is None:
         return "cpu"
     try:
-        Encoder(onnx, True, device)([np.zeros((crop.size, crop.size, 3), np.uint8)], [1])
+        Encoder(onnx, has_heads, device)([np.zeros((crop.size, crop.size, 3), np.uint8)], [1])
     except Exception as error:  # ONNX Runtime's errors have no narrower base
         if device != wanted:
             return "cpu"

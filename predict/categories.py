@@ -41,7 +41,7 @@ class Categories:
         # A bank can be searched whole, but a head knows only its own category, or the classes that it tells apart.
         self._fallback: Category | None = next(iter(self._named.values()))
         if len(self._named) > 1:
-            serves_all = description.estimator == "bank" or description.classes
+            serves_all = description.estimator != "head" or description.classes
             self._fallback = self._category("", slice(None)) if serves_all else None
         if chosen is not None:
             self._fallback = None
@@ -53,7 +53,9 @@ class Categories:
     def of(self, name: str) -> Category:
         """In any letter case, and singular or plural, as folders are called `chairs` and labels `chair`."""
         spellings = name.lower(), name.lower().removesuffix("s"), f"{name.lower()}s"
-        if found := next(filter(None, map(self._named.get, spellings)), self._fallback):
+        # No exact object stands in for another.
+        strict = name and self._named and self._model.description.estimator == "patches"
+        if found := next(filter(None, map(self._named.get, spellings)), None if strict else self._fallback):
             return found
         fault = f"no category is named {name}" if name else "several categories"
         advice = f"choose {' or '.join(self._named)} with --category" if any(self._named) else "it has none"

@@ -35,6 +35,7 @@ class Roi:
     window: Box  # what the crop shows, in the frame or else in the picture of `rectified`
     rectified: Camera | None = None  # an upright camera that faces the box
     whole: Frame | None = None  # a small copy of the frame, while the object's box in it is still to be found
+    camera_is_assumed: bool = False
 
     @property
     def aspect(self) -> float:
@@ -77,6 +78,15 @@ def cut_out_whole(frame: Frame, detection: Detection, crop: Crop) -> Roi:
     return replace(cut_out(whole, detection, crop), whole=whole)
 
 
+def cut_square(frame: Frame, detection: Detection, crop: Crop) -> Roi:
+    """As a camera that faced the box would see it, with nothing stretched. The frame must have a camera."""
+    assert frame.camera
+    box, camera = frame.checked_box(detection.box), frame.camera.for_picture(*frame.size)
+    pixels, framed, rectified = _rectify(frame, box, camera, square=True)
+    common = replace(detection, box=box), box, frame.size, frame.time, camera
+    return Roi(crop(pixels, framed), *common, crop.window(framed), rectified)
+
+
 def shrink_for(boxes: Sequence[Box | None], crop: Crop) -> Shrink:
     """No larger than the crops of those boxes need."""
     shortest = min((min(box.width, box.height) for box in boxes if box), default=math.inf)
@@ -84,7 +94,7 @@ def shrink_for(boxes: Sequence[Box | None], crop: Crop) -> Shrink:
     return lambda width, height: min(share * width, share * height, shortest) / (OVERSAMPLING * crop.size)
 
 
-def _rectify(frame: Frame, box: Box, camera: Camera) -> tuple[Pixels, Box, Camera]:
+def _rectify(frame: Frame, box: Box, camera: Camera, square: bool = False) -> tuple[Pixels, Box, Camera]:
     """Off the axis objects stretch, and they lean if the camera is not level. This view of the box undoes that."""
     import cv2  # slow to import
 
@@ -92,6 +102,8 @@ def _rectify(frame: Frame, box: Box, camera: Camera) -> tuple[Pixels, Box, Camer
     rays = camera.rays(box.centre + OUTLINE * (box.width / 2, box.height / 2)) @ facing
     outline = rays[:, :2] / rays[:, 2:]
     framed = Box(*outline.min(axis=0).tolist(), *outline.max(axis=0).tolist())
+    if square:
+        framed = Box(-1, -1, 1, 1).scaled(*[max(framed.width, framed.height) / 2] * 2)
     window = framed.grown(1.2)
     shorter, longer = sorted((window.width, window.height))
     focal = min(max(2 * frame.scale[0] * camera.fx, 8 / shorter), LARGEST_RECTIFIED / longer)

@@ -29,7 +29,7 @@ BIN_WIDTHS: tuple[float, ...] = (1.0, 0.75, 1.0)
 # A larger array is memory-mapped. A smaller one is read, and so outlasts whatever happens to its file.
 LARGEST_READ = 512_000_000
 CHECKED_ROWS = 256
-EstimatorName = Literal["bank", "head"]
+EstimatorName = Literal["bank", "head", "patches"]
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,12 @@ class Model:
         with FORMAT.reporting_damage(self.path):
             return self._bytes("detector")
 
+    def array(self, name: str) -> np.ndarray:
+        """One that `store_arrays` wrote."""
+        self.check_unchanged()
+        with FORMAT.reporting_damage(self.path):
+            return self._read(name)
+
     def mesh(self, cad: int) -> Mesh:
         self.check_unchanged()
         with FORMAT.reporting_damage(self.path):
@@ -173,8 +179,7 @@ def write_model(
     arrays |= {} if keypoints is None else {"keypoints": keypoints.astype(np.float16, "C")}
     with FORMAT.create(path) as file:
         file.attrs["description"] = json.dumps(asdict(description))
-        for name, values in arrays.items():
-            file.create_dataset(name, data=values).attrs["crc32"] = zlib.crc32(values.tobytes())
+        _create_arrays(file, arrays)
         for index, mesh in enumerate(meshes):
             write_mesh(file.create_group(f"meshes/{index}"), mesh)
         written = checksum = 0
@@ -185,10 +190,21 @@ def write_model(
         bank.attrs["crc32"] = checksum
 
 
+def store_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    """Add what only one estimator needs."""
+    with h5py.File(path, "r+") as file:
+        _create_arrays(file, arrays)
+
+
 def store_calibration(path: Path, calibration: Calibration) -> None:
     """The last step in writing a model, as it is measured on the rest."""
     with h5py.File(path, "r+") as file:
         file.attrs["calibration"] = json.dumps(asdict(calibration))
+
+
+def _create_arrays(file: h5py.File, arrays: dict[str, np.ndarray]) -> None:
+    for name, values in arrays.items():
+        file.create_dataset(name, data=values).attrs["crc32"] = zlib.crc32(values.tobytes())
 
 
 def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:

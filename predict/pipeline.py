@@ -45,9 +45,13 @@ class Estimate(NamedTuple):
 class Pipeline:
     """Safe to share between threads."""
 
+    estimators: tuple[str, ...] = ("bank", "head")
+
     def __init__(
         self, model: Model, refine: bool | None = None, category: str | None = None, device: str = "cpu"
     ) -> None:
+        if model.description.estimator not in self.estimators:
+            raise SvpError(f"{model.path}: its estimator, {model.description.estimator}, cannot be used for this")
         self.model, self.categories, self.encoder = model, Categories(model, category), model.encoder(device)
         self.refine = model.description.refine if refine is None else refine
 

@@ -61,7 +61,12 @@ class Predictor:
         `refine=False` asks for plain 1-NN. `category` chooses one of the model's classes for every box.
         `device` is cpu, cuda or cuda:N.
         """
-        pipeline = Pipeline(Model(find_model(path)), refine, category, device)
+        model, kind = Model(find_model(path)), Pipeline
+        if model.description.estimator == "patches":
+            from predict.exact.pipeline import ExactPipeline  # it imports OpenCV, which is slow
+
+            kind = ExactPipeline
+        pipeline = kind(model, refine, category, device)
         # A choice that was made for the caller is shown even where logging has not been set up.
         level = logging.WARNING if path is None and not log.isEnabledFor(logging.INFO) else logging.INFO
         log.log(level, "Model: %s%s", pipeline.model, f", on {device}" if pipeline.encoder.on_gpu else "")

@@ -22,13 +22,14 @@ workers_option = click.option("--workers", type=click.IntRange(1), show_default=
 @click.command()
 @cad_argument
 @click.argument("renders", type=Path, default=Path("data/renders"), help="The folder for the shards.")
+@click.option("--exact", is_flag=True, help="Each file is one exact object, as it is, seen from all round.")
 @click.option("--random", default=0, help="This many random views a model, to train on, and no grid.")
 @click.option("--seed", default=0, help="Of the random views.")
-@click.option("--azimuth-step", type=float, show_default="1", help="Degrees between views.")
-@click.option("--elevations", show_default="2:22:1; random: -10:75", help="Degrees, as FIRST:LAST:STEP or a list.")
-@click.option("--size", default="{}x{}".format(*RenderSettings.size), help="WIDTHxHEIGHT in pixels.")
-@click.option("--distance", type=float, show_default="1.5", help="Of the camera, in diagonals.")
-@click.option("--colour/--grey", "--color/--gray", default=None, show_default="grey; random: colour")
+@click.option("--azimuth-step", type=float, show_default="1; exact: 12", help="Degrees between views.")
+@click.option("--elevations", show_default="what suits each model", help="Degrees, as FIRST:LAST:STEP or a list.")
+@click.option("--size", show_default="256x176; exact: 224x224", help="WIDTHxHEIGHT in pixels.")
+@click.option("--distance", type=float, show_default="1.5; exact: 4", help="Of the camera, in diagonals.")
+@click.option("--colour/--grey", "--color/--gray", default=None, show_default="grey; random, exact: colour")
 @click.option("--engine", type=OneOf(Engine), default=RenderSettings.engine.value)
 @click.option("--samples", type=int, default=RenderSettings.samples, help="Cycles samples a pixel.")
 @orient_option
@@ -37,11 +38,12 @@ workers_option = click.option("--workers", type=click.IntRange(1), show_default=
 def render(
     cad: Path,
     renders: Path,
+    exact: bool,
     random: int,
     seed: int,
     azimuth_step: float | None,
     elevations: str | None,
-    size: str,
+    size: str | None,
     distance: float | None,
     colour: bool | None,
     engine: Engine,
@@ -55,12 +57,16 @@ def render(
 
     if random and (azimuth_step, distance) != (None, None):
         raise click.UsageError("--random chooses each view's azimuth and distance, so leave those options out")
-    optional = {"azimuth_step": azimuth_step, "distance": distance, "colour": colour}
+    optional = {"azimuth_step": azimuth_step, "distance": distance, "colour": colour, "size": size and parse_size(size)}
     given: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
-    given |= {"size": parse_size(size), "engine": engine, "samples": samples, "orient_with": orient_with}
+    given |= {"engine": engine, "samples": samples}
+    given |= {} if orient_with == RenderSettings.orient_with else {"orient_with": orient_with}
     if elevations is not None:
         given["elevations"] = parse_elevations(elevations)
-    settings = RenderSettings.random(random, seed=seed, **given) if random else RenderSettings(**given)
+    if exact:
+        settings = RenderSettings.of_exact_objects(random_views=random, **given)
+    else:
+        settings = RenderSettings.random(random, seed=seed, **given) if random else RenderSettings(**given)
     report = render_folder(cad, renders, settings, workers, scheduler)
     if report.shards:
         total = sum(shard.header.view_count for shard in report.shards)

@@ -117,13 +117,20 @@ def panorama_paths(folder: Path) -> list[Path]:
     return sorted((folder / PANORAMA_FOLDER).glob("*.jpg"))
 
 
-def read_shards(folder: Path) -> list[Shard]:
-    """A folder's shards, by model and view. Raises SvpError unless every model is there whole, once."""
+def read_shards(folder: Path, exact: bool = False) -> list[Shard]:
+    """A folder's shards, by model and view. Raises SvpError unless every model is there whole, once.
+
+    Renders of exact objects are refused too, unless the caller can use them.
+    """
     if (folder / UNFINISHED).exists():
         raise SvpError(f"{folder}: its rendering was stopped, or is still going on; let `make renders` finish it")
     shards = sorted(map(Shard.open, shard_paths(folder)), key=lambda shard: (shard.header.cad, shard.header.first_view))
     if not shards:
         raise SvpError(f"{folder}: no renders here; `make renders` writes them")
+    if len(kinds := {shard.spec.exact for shard in shards}) > 1:
+        raise SvpError(f"{folder}: holds renders of both exact objects and classes; run `make renders` again")
+    if kinds == {True} and not exact:
+        raise SvpError(f"{folder}: holds exact objects, which are not trained on; `make model` builds their model")
     views: Counter[tuple[str, str, int]] = Counter()
     for header in (shard.header for shard in shards):
         rendering = f"{header.fingerprint} {header.linked_sha256} {header.findings.get('front')}"

@@ -8,12 +8,12 @@ from viewpoint.errors import SvpError, cause_of
 NAMED = {"dinov2": dinov2.load, "alexnet": alexnet.load, "vgg16": vgg16.load, "hog": hog.load}
 
 
-def load_backbone(recipe: Recipe) -> Backbone:
-    """Always with real weights: if they cannot be had, this raises SvpError."""
+def load_backbone(recipe: Recipe, patches: bool = False) -> Backbone:
+    """Always with real weights: if they cannot be had, this raises SvpError. `patches` is for exact objects."""
     if recipe.weights and not recipe.weights.is_file():
         raise SvpError(f"{recipe.weights}: no such file")
     try:
-        return NAMED.get(recipe.network, timm_model.load)(recipe)
+        return (dinov2.load_patches if patches else NAMED.get(recipe.network, timm_model.load))(recipe)
     except SvpError:
         raise
     except Exception as error:  # downloads, unpicklers and key checks each have their own kinds

@@ -11,6 +11,8 @@ from features.recipe import Recipe
 NAME, CHANNELS, SIZE = "vit_small_patch14_dinov2.lvd142m", 384, 224
 # The form that training distils it into: 7 x 7 patches, and this many of the 1,536 hidden units of each block.
 SLIM, SLIM_SIZE, SLIM_WIDTH = "dinov2-slim", 98, 1024
+# Patches are matched by what these blocks make of them. Later ones tell what a part is, but no longer just where.
+PATCH_BLOCKS = (5, 7, 9)
 
 
 class Dinov2(LastFeatureMap):
@@ -29,6 +31,22 @@ class SlimDinov2(Dinov2):
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         return nn.functional.interpolate(super().forward(pictures), LARGEST_GRID, mode="bilinear")
+
+
+class PatchDinov2(Dinov2):
+    """It gives (N, patches, channels), with the chosen blocks' channels side by side."""
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        blocks = self.net.forward_intermediates(
+            pictures, [block - 1 for block in PATCH_BLOCKS], output_fmt="NLC", intermediates_only=True
+        )
+        return torch.cat([nn.functional.layer_norm(tokens, (CHANNELS,)) for tokens in blocks], dim=2)
+
+
+def load_patches(recipe: Recipe) -> Backbone:
+    net = pretrained(NAME, recipe, img_size=recipe.size or SIZE)
+    net.blocks = net.blocks[: max(PATCH_BLOCKS)]
+    return Backbone({f"blocks {', '.join(map(str, PATCH_BLOCKS))}": PatchDinov2(net)}, recipe, SIZE)
 
 
 def load(recipe: Recipe) -> Backbone:

@@ -1,0 +1,1 @@
+"""A model of exact objects, with no training."""
