@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from evaluation.bop import bop_to_json, evaluate_bop, format_bop_table
+from evaluation.bop_dataset import find_models
 from evaluation.keypoints import evaluate_keypoints, read_keypoint_labels
 from evaluation.metres import metre_figures
 from evaluation.readers import Subset, read_dataset
@@ -18,11 +20,11 @@ from viewpoint.running.terminal import log
 
 
 @click.command()
-@click.argument("dataset", type=Path, help="A labels.csv or its folder; KITTI, PASCAL3D+ or EPFL; COCO keypoints.")
+@click.argument("dataset", type=Path, help="A labels.csv or its folder; KITTI, PASCAL3D+, EPFL or BOP; COCO keypoints.")
 @click.option("--model", type=Path, multiple=True, help="A model file, or 'shipped'. Repeat it to compare.")
 @click.option("--predictions", type=Path, multiple=True, help="Score this file of answers. Repeat it.")
 @click.option("--detect", is_flag=True, help="Find the objects too, and add AVP.")
-@click.option("--split", show_default="val; all", help="Of PASCAL3D+ or EPFL cars.")
+@click.option("--split", show_default="val; all; test", help="Of PASCAL3D+, EPFL cars or BOP.")
 @click.option("--subset", type=OneOf(Subset), show_default="visible for KITTI, else all")
 @click.option("--classes", default="", show_default="car; all in CSV", help="Which to score, as in car,van.")
 @click.option("--full", is_flag=True, help="Print every figure, with its interval.")
@@ -59,6 +61,15 @@ def evaluation(
         return _raise_failures(dataset, failures)
     if images:
         raise click.UsageError("--images is for COCO files; the paths in a labels.csv are relative to it")
+    if find_models(dataset):
+        if detect or subset or full or report or category:
+            raise click.UsageError("a BOP folder takes --model, --predictions, --split, --classes, --json and --device")
+        loaded = {str(path or "SVP"): Predictor.load(path, refine, device=device) for path in models}
+        poses = evaluate_bop(dataset, loaded, predictions, split, parse_classes(classes))
+        print(bop_to_json(dataset.resolve().name, poses) if as_json else format_bop_table(poses))
+        if missed := max(result.failures for result in poses.values()):
+            raise SvpError(f"{dataset}: {missed} boxes could not be predicted, and count as misses")
+        return None
     if report:
         from evaluation.report import check_folder, write_report  # first, so that no long run ends in their errors
 

@@ -121,7 +121,8 @@ def predict(
         "--main and --format coco are for photos, not video": clips and (main or form is Format.COCO),
         "--distribution needs --format csv or jsonl": distribution and form not in {Format.CSV, Format.JSONL},
         "--format kitti needs --output FOLDER": form is Format.KITTI and not output,
-        "--output is for csv, jsonl and kitti; send the others to a file with >": output and form in {"table", "coco"},
+        "--format bop is for photos, with --camera or --focal": form is Format.BOP and (clips or not cameras),
+        "--output is not for a table or coco; send them to a file with >": output and form in {"table", "coco"},
     }
     for message in filter(mistakes.get, mistakes):
         raise click.UsageError(message)

@@ -45,6 +45,8 @@ SMALLER = {
     r"^(sudo|source|dask) .*": "",
 }
 NEEDS_SLURM = "SLURMCluster"
+# tests/predict/test_exact.py runs these, on the model that it builds.
+EXACT = ROOT / "docs/exact-objects.md"
 
 
 def examples(page):
@@ -109,7 +111,7 @@ def folder(page, files, request, tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", sorted(set(filter(examples, PAGES)) - {EXACT}), ids=lambda page: page.name)
 def test_the_examples_run(page, folder):
     for language, code in examples(page):
         code = re.sub(r"(make renders ARGS=')(?=--scheduler)", r"\1--azimuth-step 1 --elevations 8 ", code)

@@ -69,7 +69,7 @@ class Job:
     ) -> None:
         """To stdout, or to `output`, which is carried on if an earlier run had the same `settings`."""
         with self._counting() as counting:
-            if output and form is not Format.KITTI and not self.extras.clock:
+            if output and form not in {Format.KITTI, Format.BOP} and not self.extras.clock:
                 self._carry_on(requests, form, output, settings)
                 if counting:  # with the clips that an earlier run did
                     counting.add_file(output, form)
@@ -103,6 +103,10 @@ class Job:
             from predict.output.coco import write_coco
 
             write_coco(sys.stdout, outcomes, self.extras.keypoints, given)
+        elif form is Format.BOP:
+            from predict.output.bop import write_bop
+
+            write_bop(output, self.predictor.model, outcomes)
         elif output:
             from predict.output.appending import appending
 

@@ -27,6 +27,7 @@ class Format(StrEnum):
     JSONL = "jsonl"
     COCO = "coco"
     KITTI = "kitti"
+    BOP = "bop"
 
 
 def write_rows(form: Format, stream: TextIO, outcomes: Iterable[Outcome], extras: Extras, headed: bool = True) -> None:
