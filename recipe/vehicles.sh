@@ -3,26 +3,19 @@
 set -euo pipefail
 assets=$(realpath "${1:-$SVP_ASSETS}")
 cd "$(dirname "$0")/.."
-work=${WORK:-data/vehicles}
-cad=$work/cad
+work=data/vehicles
 
-# A folder for each class: generated models, then published ones.
-generate() { make cars CAD="$cad/$1" ARGS="--count $2 $(printf -- '--style %s ' "${@:3}")"; }
-generate car 33 saloon hatchback city-car estate suv mpv hatchback saloon city-car coupe hatchback
-generate van 8 van high-van
-generate truck 10 lorry pickup lorry articulated
-generate bus 12 bus double-decker school-bus
-generate bicycle 14 bicycle
-generate motorcycle 16 motorbike scooter
-for file in "$assets"/cad/{cars,lorries,bicycles,motorbikes}/*.blend recipe/keypoints/*; do
-  case $file in
-    */bicycles/*) class=bicycle ;;
-    */motorbikes/*) class=motorcycle ;;
-    *_bus.* | *_coach.*) class=bus ;;
-    *_van.* | *_ambulance.*) class=van ;;
-    */lorries/* | *_truck.* | *_pickup.*) class=truck ;;
-    *) class=car ;;
-  esac
-  install -m 644 "$file" "$cad/$class"
-done
-make renders CAD="$cad" RENDERS="$work/renders" ARGS='--random 240 --elevations=-10:90 --size 192x144 --orient-with none'
+make cars CAD=$work/cad ARGS='--count 54'
+cp "$assets"/cad/cars/*.blend recipe/keypoints/* $work/cad
+make renders CAD=$work/cad RENDERS=$work/renders ARGS='--random 400 --orient-with none'
+
+# Every other stock photo is a background. The rest are kept for testing.
+mkdir -p $work/backgrounds
+stock=("$assets"/photos/no-vehicle/*.jpg)
+for ((number = 0; number < ${#stock[@]}; number += 2)); do cp "${stock[number]}" $work/backgrounds; done
+
+held_out=(mini_countryman renault_scenic kiri_86 scopia_truck scopia_coach '*-0-04[5-9]' '*-0-05?')
+options="--backgrounds $work/backgrounds $(printf -- "--hold-out '%s' " "${held_out[@]}") --bank '*-0-00?' --bank '*-0-01[0-7]'"
+test -f $work/teacher.h5 || make train RENDERS=$work/renders MODEL=$work/teacher.h5 ARGS="--samples 72000 $options"
+make train RENDERS=$work/renders MODEL=$work/vehicles.h5 ARGS="--from $work/teacher.h5 --slim --samples 12000 $options"
+cp $work/vehicles.h5 predict/vehicles.h5

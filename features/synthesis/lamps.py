@@ -1,4 +1,4 @@
-"""A vehicle's lit head and tail lamps, which at night are often all that shows of it."""
+"""A vehicle's lamps and glints. At night lamps are often all that shows of it, and by day they may not show at all."""
 
 from collections.abc import Sequence
 
@@ -10,12 +10,29 @@ from features.synthesis.textures import noise, shaded, tinted
 from viewpoint.geometry.angles import Floats
 
 HEAD_LAMPS, TAIL_LAMPS = ("left_front_light", "right_front_light"), ("left_back_trunk", "right_back_trunk")
+RED_PAINT = 0.25  # the share of a vehicle past which its red is no lamp
 
 
 def darkened(picture: Floats, rng: np.random.Generator) -> Floats:
     """Under uneven street lighting, of sodium or of LEDs."""
     light = np.exp(0.5 * noise(picture.shape[1::-1], (2, 2), rng)) * np.float32(rng.uniform(0.1, 0.5))
     return shaded(picture, light) * np.array([1, 0.85, 0.55] if rng.random() < 0.5 else [0.9, 1, 1.05], np.float32)
+
+
+def without_tail_lamps(colours: Floats, mask: Floats) -> Floats:
+    """Unlit, they look dark grey on video. A network that always sees them takes whatever lacks them for a front."""
+    red, green, blue = cv2.split(colours)
+    excess = np.maximum(red - np.maximum(green, blue), 0)
+    is_painted_red = (excess > 0.1).sum() > RED_PAINT * mask.sum()
+    return colours if is_painted_red else cv2.merge([red - excess, green, blue])
+
+
+def with_glints(colours: Floats, mask: Floats, rng: np.random.Generator) -> Floats:
+    """A high sun flashes on ledges, such as bumpers and the lid of a boot, which must not pass for head lamps."""
+    size, grey = colours.shape[1::-1], cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
+    ledges = np.maximum(grey - cv2.blur(grey, (1, 3 + size[1] // 12)), 0)[..., None]
+    flashes = np.maximum(noise(size, (rng.uniform(1, 6), 8), rng), 0) * np.float32(rng.uniform(3, 12))
+    return colours + cv2.cvtColor(np.minimum(ledges * flashes, 1) * mask, cv2.COLOR_GRAY2RGB)
 
 
 def with_lamps(picture: Floats, view: View, names: Sequence[str], glare: float, rng: np.random.Generator) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from features.synthesis.backgrounds import background, photo_patch, with_road, with_shadow
 from features.synthesis.catalogue import Catalogue, View
-from features.synthesis.lamps import darkened, with_lamps
+from features.synthesis.lamps import darkened, with_glints, with_lamps, without_tail_lamps
 from features.synthesis.obstacles import obstacle
 from features.synthesis.street import Street, populate
 from features.synthesis.textures import Size, blend, grain, noise, shaded
@@ -22,6 +22,7 @@ MARGIN = 0.22
 LEAST_SHOWN, CLEAR = 0.25, 0.92  # shares of the object that show
 FROM_ABOVE = 30  # degrees
 NIGHT_SHARE, DAYTIME_LAMPS_SHARE = 0.06, 0.1
+UNLIT_SHARE, GLINTING_SHARE = 0.45, 0.3
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,10 @@ class Compositor:
         size, colours = picture.shape[1::-1], cv2.cvtColor(view.pixels, cv2.COLOR_RGBA2RGB) * np.float32(1 / 255)
         if self.backgrounds:
             picture = with_shadow(picture, view, rng) if rng.random() < 0.85 else picture
+            if view.spec.on_road and rng.random() < UNLIT_SHARE:
+                colours = without_tail_lamps(colours, view.mask)
+            if view.spec.on_road and rng.random() < GLINTING_SHARE:
+                colours = with_glints(colours, view.mask, rng)
             if self.photos and rng.random() < 0.5:  # real paint mirrors its surroundings in detail
                 mirrored = photo_patch(size, self.photos, rng)
                 colours = colours + shaded(mirrored - mirrored.mean(), view.mask * np.float32(rng.uniform(0.05, 0.3)))

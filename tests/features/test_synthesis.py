@@ -10,7 +10,7 @@ from features.calibration import fit_logistic
 from features.synthesis.backgrounds import with_road
 from features.synthesis.catalogue import Catalogue
 from features.synthesis.framing import rolled, sample_tilt
-from features.synthesis.lamps import with_lamps
+from features.synthesis.lamps import with_lamps, without_tail_lamps
 from features.synthesis.samples import MASK_SIZE, Mix, Synthesiser
 from features.synthesis.scene import Compositor
 from features.synthesis.street import populate
@@ -100,6 +100,14 @@ def test_lamps_are_white_in_front_and_red_behind(shards):
         for row in (0, 9)
     )
     assert front[1] > 0.8 * front[0] > 0 and rear[1] < 0.3 * rear[0]
+
+
+def test_tail_lamps_lose_their_red_but_red_paint_does_not():
+    colours, mask = np.full((10, 10, 3), 0.2, np.float32), np.ones((10, 10, 1), np.float32)
+    colours[0, :, 0] = 0.8
+    np.testing.assert_allclose(without_tail_lamps(colours, mask), 0.2, atol=1e-6)
+    colours[:5, :, 0] = 0.8
+    np.testing.assert_array_equal(without_tail_lamps(colours, mask), colours)
 
 
 def test_straight_down_there_is_no_tilt():
