@@ -47,9 +47,11 @@ class DetectorReport:
     samples: int
     recall: float
     precision: float
+    held_out: bool  # whether all of them were
 
     def __str__(self) -> str:
-        return f"it finds {self.recall:.0%} of them, and {self.precision:.0%} of its boxes are right"
+        models = "held-out models" if self.held_out else "models that include some trained on"
+        return f"{models}: it finds {self.recall:.0%} of them, and {self.precision:.0%} of its boxes are right"
 
 
 def train_detector(
@@ -84,7 +86,8 @@ def train_detector(
     held_out = Scenes(Renders([split.held_out for split in splits], VALIDATION_BYTES), photos, [settings.seed, 1])
     with closing(Model(model)) as saved:
         detector = DenseDetector(saved, classes, None, False)
-    return DetectorReport(trainer.samples, *_recall_and_precision(detector, held_out))
+    scores = _recall_and_precision(detector, held_out)
+    return DetectorReport(trainer.samples, *scores, all(split.holds_out for split in splits))
 
 
 def _checked(settings: TrainingSettings) -> TrainingSettings:

@@ -73,14 +73,14 @@ def train(
     if detector:
         from features.detector.run import train_detector
 
-        print(f"held-out models: {train_detector(renders, model, settings, device)}")
+        print(train_detector(renders, model, settings, device))
         return
     from features.training.run import train_model
 
     report = train_model(renders, model, settings, device)
     log.info(f"{model}: {report.samples:,} samples in {report.minutes:.1f} min, {model.stat().st_size / 1e6:,.1f} MB")
     for name, scores in report.validation.items():
-        print(f"held-out {name or 'models'}: {scores}")
+        print(f"{report.validated_on[name]}: {scores}")
 
 
 def main() -> None:

@@ -50,6 +50,7 @@ class TrainingReport:
     samples: int
     minutes: float
     validation: dict[str, Validation]  # of the saved file, by category
+    validated_on: dict[str, str]  # likewise
 
 
 def train_model(
@@ -84,9 +85,9 @@ def train_model(
         return Stream([held_out[category]], [settings.seed, 1]).first(VALIDATION_SAMPLES)
 
     def report_progress() -> None:
-        for head, category in enumerate(heads):
-            scores = validate(network, chosen, validation_samples(category), head)
-            log.info("After %s samples, held-out %s: %s", f"{trainer.samples:,}", category or "models", scores)
+        for head, split in enumerate(splits):
+            scores = validate(network, chosen, validation_samples(split.category), head)
+            log.info("After %s samples, %s: %s", f"{trainer.samples:,}", split.validated_on, scores)
 
     with sole_writer(folder):
         write_sample_sheet(stream.first(SHEET_SAMPLES), keypoints, model)
@@ -106,7 +107,7 @@ def train_model(
             "run": checkpoint.stem,
             "samples_trained": trainer.samples,
             "minutes_trained": round(trainer.seconds / 60, 1),
-            "held_out": sorted({shard.header.cad for split in splits for shard in split.held_out}),
+            "held_out": sorted({shard.header.cad for split in splits if split.holds_out for shard in split.held_out}),
         }
         description = Description(crop, "head", True, [], made, heads, network.bin_widths, keypoints, classes, True)
         banked = _by_class(splits[0], classes) if classes else {split.category: split.bank for split in splits}
@@ -116,7 +117,15 @@ def train_model(
             with closing(Model(partial)) as saved:
                 trials = {category: run_trials(saved, category, held_out[category], count) for category in heads}
             store_calibration(partial, fit_calibration([trial for category in heads for trial in trials[category]]))
-    return TrainingReport(trainer.samples, trainer.seconds / 60, {name: Validation.of(trials[name]) for name in heads})
+    scores = {name: Validation.of(trials[name]) for name in heads}
+    for name in (name for name in heads if scores[name].is_near_chance):
+        log.warning(
+            "%s: its azimuths of %s are little better than guesses. Train for longer or on more CAD models, "
+            "and see with `make check` that they all face one way",
+            model,
+            name or "these objects",
+        )
+    return TrainingReport(trainer.samples, trainer.seconds / 60, scores, {s.category: s.validated_on for s in splits})
 
 
 def _mix(settings: TrainingSettings) -> Mix:

@@ -23,6 +23,15 @@ class Split:
     held_out: list[Shard]
     bank: list[Shard]
 
+    @property
+    def holds_out(self) -> bool:
+        """A lone CAD model is both trained and validated on."""
+        return self.held_out != self.training
+
+    @property
+    def validated_on(self) -> str:
+        return f"{'held-out' if self.holds_out else 'trained-on'} {self.category or 'models'}"
+
 
 def split_shards(shards: Sequence[Shard], settings: TrainingSettings) -> list[Split]:
     names = sorted({shard.header.cad for shard in shards})

@@ -16,6 +16,8 @@ from predict.estimate.posterior import TOLERANCE
 from viewpoint.geometry.angles import angle_error
 from viewpoint.running.parallel import batched
 
+CHANCE = 100 * TOLERANCE / 180  # the percentage of guesses that are right
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -34,6 +36,10 @@ class Validation:
         ]
         azimuth, elevation = angle_error(*zip(*pairs, strict=True)).T
         return cls(float(np.median(azimuth)), float(100 * np.mean(azimuth <= TOLERANCE)), float(np.median(elevation)))
+
+    @property
+    def is_near_chance(self) -> bool:
+        return self.right < 2 * CHANCE
 
     def __str__(self) -> str:
         return (

@@ -23,7 +23,7 @@ from features.training.run import train_model
 from features.training.settings import TrainingSettings
 from features.training.split import learnt_classes, split_shards
 from features.training.start import starting_network
-from features.training.validation import validate
+from features.training.validation import Validation, validate
 from predict import Predictor, SvpError
 from predict.model import BIN_WIDTHS, SHIPPED_MODEL, Model
 from viewpoint.geometry.boxes import Box
@@ -80,6 +80,16 @@ def test_held_out_models_are_in_neither_the_bank_nor_the_training(trained):
     assert len(description.cads) == len(description.recipe["held_out"]) == 2
     assert not {cad.name for cad in description.cads} & set(description.recipe["held_out"])
     assert description.recipe["photos"] == "labels.csv"
+
+
+def test_a_lone_model_is_not_called_held_out_and_guessing_is_told_from_learning(random_shards):
+    assert [
+        split_shards(shards, TrainingSettings())[0].validated_on for shards in (random_shards, random_shards[:1])
+    ] == [
+        "held-out models",
+        "trained-on models",
+    ]
+    assert Validation(80, 21, 9).is_near_chance and not Validation(16, 63, 3).is_near_chance
 
 
 def test_a_trained_bank_holds_each_view_s_keypoints(trained, random_shards):
