@@ -21,5 +21,10 @@ def by_category(shards: Sequence[Shard], names: Sequence[str]) -> Categories:
 
 def top_folders(shards: Sequence[Shard]) -> list[str]:
     """None, unless every CAD model is in one."""
-    names = [shard.header.cad for shard in shards]
-    return [name.split("/")[0] for name in names] if all("/" in name for name in names) else []
+    folders = [folder_of(shard.header.cad) for shard in shards]
+    return folders if all(folders) else []
+
+
+def folder_of(cad: str) -> str:
+    """The top folder, if it is in one."""
+    return cad.partition("/")[0] if "/" in cad else ""

@@ -8,6 +8,7 @@ from itertools import product
 import cv2
 import numpy as np
 
+from features.categories import folder_of
 from features.synthesis.textures import Size
 from render.shard import Shard
 from viewpoint.geometry.angles import Floats, angle_error, viewpoint_to_rotation
@@ -111,11 +112,6 @@ def keypoint_table(shard: Shard, names: list[str]) -> Floats:
             if name in names:
                 table[:, names.index(name)] = np.c_[stored.pixels[:, column], stored.visible[:, column]]
     return table
-
-
-def folder_of(cad: str) -> str:
-    """The top folder, if it is in one."""
-    return cad.partition("/")[0] if "/" in cad else ""
 
 
 def _extents(projection: Floats, azimuth: float, elevation: float) -> Floats:

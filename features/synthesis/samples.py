@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from features.synthesis.catalogue import Catalogue, View, folder_of
+from features.categories import folder_of
+from features.synthesis.catalogue import Catalogue, View
 from features.synthesis.framing import close_up_box, object_box, photo_frame, rolled, sample_tilt
 from features.synthesis.optics import photograph
 from features.synthesis.scene import Compositor, Scene

@@ -13,12 +13,13 @@ from features.backbones.dinov2 import SLIM
 from features.bank import Bank
 from features.cache import Cache, digest
 from features.calibration import fit_calibration, run_trials
+from features.categories import folder_of
 from features.device import Device
 from features.encoding import PieceEncoder
 from features.export import export_encoder
 from features.reduction import MOST_APPEARANCE, VIEW_WIDTH
 from features.replacing import cache_folder
-from features.synthesis.catalogue import Catalogue, folder_of
+from features.synthesis.catalogue import Catalogue
 from features.synthesis.samples import Mix, Sample, Synthesiser
 from features.training.data import Stream, background_photos, real_photos
 from features.training.distillation import TEACHER_SIZE, pruned

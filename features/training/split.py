@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from features.categories import by_category
-from features.synthesis.catalogue import folder_of
+from features.categories import by_category, folder_of
 from features.training.settings import TrainingSettings
 from render.shard import Shard
 from viewpoint.errors import SvpError

@@ -13,7 +13,7 @@ from predict.localise.vehicles import USUAL, expected_size, place_at_sizes, size
 from predict.model import Model
 from predict.prediction import Prediction
 from predict.video.linking import CONFIRMING_BOXES, CONFIRMING_SECONDS, Link
-from predict.video.track import Sighting, Track
+from predict.video.track import Observation, Track
 from viewpoint.geometry.camera import Camera
 from viewpoint.running.terminal import log
 
@@ -44,7 +44,7 @@ class Settler[Tag]:
     def __init__(self, model: Model, lag: int, keypoints: bool = False) -> None:
         self._model, self._lag, self._keypoints = model, lag, keypoints
         self._tracks, self._numbers = defaultdict[int, Track](Track), count(1)
-        self._waiting = deque[tuple[Tag, Seen, list[tuple[Track, Sighting]]]]()
+        self._waiting = deque[tuple[Tag, Seen, list[tuple[Track, Observation]]]]()
         self._shot: list[Seen] = []  # the frames of this shot, while it is too short to confirm a track
         self._road, self._has_warned = Road(), False
         self._mounted: tuple[float, Camera | None] | None = None  # when the road was last fitted, and the result
@@ -58,7 +58,7 @@ class Settler[Tag]:
             is_short = len(self._shot) + 1 < CONFIRMING_BOXES or seen.time - self._shot[0].time < CONFIRMING_SECONDS
             self._shot = [*self._shot, seen] if is_short else []
         seen = seen or Seen(0, None, False, False, (), {}, set(self._tracks))
-        self._waiting.append((tag, seen, [self._sighted(link, seen) for link in seen.links]))
+        self._waiting.append((tag, seen, [self._observed(link, seen) for link in seen.links]))
         if len(self._waiting) >= max(2 * self._lag, 1):
             yield from self._give_out(max(self._lag, 1))
         for key in self._tracks.keys() - seen.alive:  # its waiting frames still hold it
@@ -72,34 +72,34 @@ class Settler[Tag]:
         self._shot = []
         return self._give_out(len(self._waiting))
 
-    def _sighted(self, link: Link, seen: Seen) -> tuple[Track, Sighting]:
+    def _observed(self, link: Link, seen: Seen) -> tuple[Track, Observation]:
         assert link.detection.box
         track, view = self._tracks[link.key], seen.views.get(link.key)
-        track.add(sighting := Sighting(link.detection, link.detection.box, seen.time, seen.fixed), view)
+        track.add(observation := Observation(link.detection, link.detection.box, seen.time, seen.fixed), view)
         if link.confirmed:
             self._confirm(track, link)
         if not seen.fixed:
             self._road, self._mounted = Road(), None
         elif view and link.confirmed and (footing := Footing.of(link.key, view)):
             self._road.add(footing)
-        return track, sighting
+        return track, observation
 
     def _confirm(self, track: Track, link: Link) -> None:
         if track.number is None and (track.is_object or link.detection.track is not None):
             track.number = next(self._numbers) if link.detection.track is None else link.detection.track
 
     def _give_out(self, frames: int) -> Iterator[tuple[Tag, list[Answer]]]:
-        due, shown = [self._waiting.popleft() for _ in range(frames)], defaultdict[Track, list[Sighting]](list)
-        for track, sighting in (pair for _, _, pairs in due for pair in pairs):
-            shown[track].append(sighting)
-        confirmed = {track: sightings for track, sightings in shown.items() if track.number is not None}
+        due, shown = [self._waiting.popleft() for _ in range(frames)], defaultdict[Track, list[Observation]](list)
+        for track, observation in (pair for _, _, pairs in due for pair in pairs):
+            shown[track].append(observation)
+        confirmed = {track: observations for track, observations in shown.items() if track.number is not None}
         answers = self._answers(confirmed, next((seen for _, seen, _ in reversed(due) if seen.camera), None))
-        for track, sightings in shown.items():
-            track.forget(sightings[-1].time)
+        for track, observations in shown.items():
+            track.forget(observations[-1].time)
         return ((tag, [answers[id(one)] for track, one in pairs if track in confirmed]) for tag, _, pairs in due)
 
-    def _answers(self, shown: dict[Track, list[Sighting]], seen: Seen | None) -> dict[int, Answer]:
-        """By the ids of the sightings. `seen` is the last of their frames, if they have a camera."""
+    def _answers(self, shown: dict[Track, list[Observation]], seen: Seen | None) -> dict[int, Answer]:
+        """By the ids of the observations. `seen` is the last of their frames, if they have a camera."""
         stretches = {track: track.stretch(own[0].time, own[-1].time) if seen else own for track, own in shown.items()}
         answers = [Answer(*track.view_at(one)) for track, stretch in stretches.items() for one in stretch]
         views = iter(
@@ -112,7 +112,9 @@ class Settler[Tag]:
                 settled[id(one)] = Answer(view, next(own_azimuths))
         return settled
 
-    def _placed(self, stretches: dict[Track, list[Sighting]], views: list[Prediction], seen: Seen) -> list[Prediction]:
+    def _placed(
+        self, stretches: dict[Track, list[Observation]], views: list[Prediction], seen: Seen
+    ) -> list[Prediction]:
         """By their boxes alone, with one shape and size for each track, as keypoints would make them jitter."""
         mounted, alike, sizes = self._over_road(seen), list[Prediction](), list[Expected | None]()
         camera, trust = (mounted, ON_FITTED_ROAD) if mounted else (seen.camera, USUAL)

@@ -23,7 +23,7 @@ CUT_WEIGHT = 0.003  # of a box that the frame cuts, for the size and the speed
 
 
 @dataclass
-class Sighting:
+class Observation:
     detection: Detection
     box: Box
     time: float
@@ -36,21 +36,21 @@ class Track:
     def __init__(self) -> None:
         self.number: int | None = None  # once it is confirmed
         self.is_object = False  # whether the encoder has ever thought so, or it has moved
-        self.sightings, self._keyframes = list[Sighting](), list[Keyframe]()
+        self.observations, self._keyframes = list[Observation](), list[Keyframe]()
         self._votes = defaultdict[str, float](float)
         # By class, as a size was fitted with its class's in mind: a weight, then it times the logarithms of the size.
         self._sizes = defaultdict[str, Floats](lambda: np.zeros(4))
         self._best: dict[str, tuple[float, Prediction]] = {}
 
-    def add(self, sighting: Sighting, view: Prediction | None) -> None:
+    def add(self, observation: Observation, view: Prediction | None) -> None:
         """The first needs a view."""
-        self.sightings.append(sighting)
-        if kind := sighting.detection.category or (view.category if view else ""):
-            self._votes[kind] += (sighting.detection.score or 1) * math.sqrt(sighting.box.area)
+        self.observations.append(observation)
+        if kind := observation.detection.category or (view.category if view else ""):
+            self._votes[kind] += (observation.detection.score or 1) * math.sqrt(observation.box.area)
         if view is None:
             return
-        earlier = next(one for one in self.sightings if one.time >= sighting.time - MOTION_SECONDS)
-        motion = motion_between(earlier.box, view) if earlier.fixed and sighting.fixed else Motion()
+        earlier = next(one for one in self.observations if one.time >= observation.time - MOTION_SECONDS)
+        motion = motion_between(earlier.box, view) if earlier.fixed and observation.fixed else Motion()
         self._keyframes.append(Keyframe.after(self._keyframes[-1] if self._keyframes else None, view, motion))
         vars(self).pop("_smoothed", None)
         self.is_object |= view.status is not Status.NO_OBJECT or motion.certainty == 1
@@ -71,17 +71,17 @@ class Track:
         sums = self._sizes[kind]
         return replace(self._best[kind][1], size=Size(*np.exp(sums[1:] / sums[0]).tolist()))
 
-    def view_at(self, sighting: Sighting) -> tuple[Prediction, float]:
+    def view_at(self, observation: Observation) -> tuple[Prediction, float]:
         """Between the keyframes on either side, and not yet placed. Also the last one's own azimuth."""
-        last = max(bisect_right(self._keyframes, sighting.time, key=lambda one: one.time) - 1, 0)
+        last = max(bisect_right(self._keyframes, observation.time, key=lambda one: one.time) - 1, 0)
         keyframes, answers = self._keyframes[last : last + 2], self._smoothed[last : last + 2]
-        share = (sighting.time - keyframes[0].time) / (keyframes[-1].time - keyframes[0].time or math.inf)
+        share = (observation.time - keyframes[0].time) / (keyframes[-1].time - keyframes[0].time or math.inf)
         view, (azimuth, distribution, confidence, presence) = keyframes[-round(share)].view, answers[-round(share)]
         if abs(turn := float(signed_difference(answers[-1].azimuth, answers[0].azimuth))) < 90:
             azimuth = answers[0].azimuth + share * turn
             distribution = np.roll(distribution, round((share - round(share)) * turn))
         pose = replace(view.pose, t=None).with_azimuth(azimuth)
-        pose = view.camera.aimed(pose, view.camera.rays([sighting.box.centre])[0]) if view.camera else pose
+        pose = view.camera.aimed(pose, view.camera.rays([observation.box.centre])[0]) if view.camera else pose
         is_exact = view.pose.t is not None and not view.size  # its pose is its frame's own
         return replace(
             view,
@@ -89,30 +89,30 @@ class Track:
             confidence=confidence,
             category=self.category if view.category in self._votes else view.category,
             presence=presence,
-            detection=replace(sighting.detection, category=self.category, track=self.number),
+            detection=replace(observation.detection, category=self.category, track=self.number),
             distribution=distribution,
             keypoints={},
             size=best.size if (best := self.best_view()) else None,
-            time=sighting.time,
+            time=observation.time,
         ), keyframes[0].view.azimuth
 
-    def keypoints_at(self, sighting: Sighting) -> dict:
-        return next((one.view.keypoints for one in self._keyframes if one.time == sighting.time), {})
+    def keypoints_at(self, observation: Observation) -> dict:
+        return next((one.view.keypoints for one in self._keyframes if one.time == observation.time), {})
 
-    def stretch(self, first: float, last: float) -> list[Sighting]:
-        """What must be placed for the speeds between those times: one sighting before, and those a little after."""
-        start = bisect_left(self.sightings, first, key=lambda one: one.time)
-        return [one for one in self.sightings[max(start - 1, 0) :] if one.time <= last + REACH]
+    def stretch(self, first: float, last: float) -> list[Observation]:
+        """What must be placed for the speeds between those times: one observation before, and those a little after."""
+        start = bisect_left(self.observations, first, key=lambda one: one.time)
+        return [one for one in self.observations[max(start - 1, 0) :] if one.time <= last + REACH]
 
-    def with_speeds(self, stretch: Sequence[Sighting], views: Sequence[Prediction]) -> list[Prediction]:
+    def with_speeds(self, stretch: Sequence[Observation], views: Sequence[Prediction]) -> list[Prediction]:
         """The stretch's placed views. Earlier places move as its first has, so a better size or road is no jump."""
         if stretch[0].place is not None and views[0].pose.t is not None:
             shift = views[0].pose.t - stretch[0].place
-            for sighting in self.sightings:
-                sighting.place = None if sighting.place is None else sighting.place + shift
-        for sighting, view in zip(stretch, views, strict=True):
-            sighting.place, sighting.weight = view.pose.t if sighting.fixed else None, _wholeness(view)
-        if not (known := [(one.time, one.place, one.weight) for one in self.sightings if one.place is not None]):
+            for observation in self.observations:
+                observation.place = None if observation.place is None else observation.place + shift
+        for observation, view in zip(stretch, views, strict=True):
+            observation.place, observation.weight = view.pose.t if observation.fixed else None, _wholeness(view)
+        if not (known := [(one.time, one.place, one.weight) for one in self.observations if one.place is not None]):
             return list(views)
         moments, sides = np.transpose([(one.time, math.sqrt(one.box.area)) for one in stretch])
         speeds = speeds_at(moments, sides, *map(np.array, zip(*known, strict=True)))
@@ -123,8 +123,8 @@ class Track:
 
     def forget(self, time: float) -> None:
         """What no frame after that time needs."""
-        del self.sightings[
-            : bisect_left(self.sightings, time - REACH, hi=len(self.sightings) - 1, key=lambda one: one.time)
+        del self.observations[
+            : bisect_left(self.observations, time - REACH, hi=len(self.observations) - 1, key=lambda one: one.time)
         ]
         if (old := bisect_right(self._keyframes, time, key=lambda one: one.time) - KEPT_KEYFRAMES) > 0:
             del self._keyframes[:old]

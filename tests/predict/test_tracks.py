@@ -15,7 +15,7 @@ from predict.model import SHIPPED_MODEL, Model
 from predict.video.linking import Linker
 from predict.video.settling import Seen, Settler
 from predict.video.speed import speeds_at
-from predict.video.track import Sighting, Track
+from predict.video.track import Observation, Track
 from tests.traffic import CAR, NEAR, perfect_view, seen_from, true_pose
 from viewpoint.geometry.angles import angle_error
 
@@ -116,7 +116,7 @@ def test_a_long_clip_streams_with_every_frame_once_and_keeps_a_bounded_past():
         assert angle_error(view.azimuth, number) < 3 or number > 400
         assert len(read) <= number + 80
         if number in {120, 320}:
-            kept.append([sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Track, Sighting)])
+            kept.append([sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Track, Observation)])
     assert number == read[-1]
     assert np.all(np.less_equal(kept[1], kept[0]))
 
