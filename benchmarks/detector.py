@@ -59,8 +59,8 @@ def kitti_precision(detector: Detector, photos: Path, step: int = 1) -> tuple[fl
     seconds = (time.process_time() - start) / len(frames)
     tall = [
         _guess(path, one)
-        for path, own in zip(paths, found, strict=True)
-        for one in own
+        for path, detections in zip(paths, found, strict=True)
+        for one in detections
         if one.box.height >= MODERATE_HEIGHT
     ]
     ignored = [one for one in dataset.labels + dataset.ignored if one not in labels]

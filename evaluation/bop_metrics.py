@@ -97,8 +97,8 @@ def figures(scored: Sequence[Scored]) -> dict[str, float | None]:
 def _matched(errors: Floats, limit: float) -> np.ndarray:
     """Each column's row, or -1. Each row in turn takes the nearest free column that is within the limit."""
     rows = np.full(errors.shape[1], -1)
-    for row, own in enumerate(errors):
-        free = np.where((rows < 0) & (own < limit), own, np.inf)
+    for row, distances in enumerate(errors):
+        free = np.where((rows < 0) & (distances < limit), distances, np.inf)
         if np.isfinite(free.min()):
             rows[free.argmin()] = row
     return rows

@@ -40,23 +40,23 @@ def build_exact_model(
     """Returns how many renders it holds, and how many of them were encoded now."""
     if recipe.network != "dinov2" or recipe.layer or recipe.categories or recipe.dimensions == 0:
         raise SvpError("exact objects use dinov2, reduced, and each is its own category; leave those options out")
-    by_cad = {cad: list(own) for cad, own in groupby(shards, lambda shard: shard.header.cad)}
+    by_cad = {cad: list(parts) for cad, parts in groupby(shards, lambda shard: shard.header.cad)}
     names, folder = _category_names(list(by_cad)), cache_folder(model)
     photos, dimensions = panorama_paths(shards[0].path.parent), recipe.dimensions or DIMENSIONS
     with sole_writer(folder), start_workers(core_count(), scheduler) as workers:
         encode, made = _encoder(recipe, shards[:1], photos, folder.absolute(), device)
         cache, objects, labels, encoded = encode.cache, list[ExactObject](), [], 0
-        renders = [Renders(own, encode.crop) for own in by_cad.values()]
-        keys = [digest(json.dumps([asdict(own[0].header), dimensions])) for own in by_cad.values()]
-        for cad, (own, key) in enumerate(zip(renders, keys, strict=True)):
+        renders = [Renders(parts, encode.crop) for parts in by_cad.values()]
+        keys = [digest(json.dumps([asdict(parts[0].header), dimensions])) for parts in by_cad.values()]
+        for cad, (rendered, key) in enumerate(zip(renders, keys, strict=True)):
             if any(cache.load(name) is None for name in _parts(key)):
-                _store_templates(own, key, encode, photos, dimensions, workers)
-                encoded += own.count
+                _store_templates(rendered, key, encode, photos, dimensions, workers)
+                encoded += rendered.count
             views, *arrays = (np.asarray(cache.load(name)) for name in _parts(key))
-            objects.append(ExactObject(own.mesh(), own.shards[0].spec.symmetries, Templates(*arrays)))
+            objects.append(ExactObject(rendered.mesh(), rendered.shards[0].spec.symmetries, Templates(*arrays)))
             views = views.repeat(np.diff(objects[-1].templates.starts))
             labels.append(
-                np.rec.fromarrays((*own.read("viewpoints")[views].T, np.full(len(views), cad), views), LABELS)
+                np.rec.fromarrays((*rendered.read("viewpoints")[views].T, np.full(len(views), cad), views), LABELS)
             )
         trials = []
         for cad, name in enumerate(names):
@@ -65,14 +65,14 @@ def build_exact_model(
             if cache.load(key) is None:
                 count = int(np.clip(renders[cad].count // VIEWS_A_TRIAL, *TRIAL_LIMITS))
                 cache[key] = run_trials(name, objects[cad], [objects[n].shape for n in others], encode, photos, count)
-        cads = [cad_of(own[0], name) for own, name in zip(by_cad.values(), names, strict=True)]
+        cads = [cad_of(parts[0], name) for parts, name in zip(by_cad.values(), names, strict=True)]
         made |= {"dimensions": dimensions, "renders": shards[0].header.settings, "svp": version("svp")}
         with atomic_path(model, folder) as partial:
             description = Description(encode.crop, "patches", True, cads, made)
             _write(partial, description, cache, objects, np.concatenate(labels), [cache[key] for key in trials])
             keep_if_trained(model, made)
         cache.keep_only(["encoder", *trials, *(name for key in keys for name in _parts(key))])
-    return sum(own.count for own in renders), encoded
+    return sum(rendered.count for rendered in renders), encoded
 
 
 def _category_names(cads: list[str]) -> list[str]:

@@ -88,8 +88,8 @@ def fit_calibrations(trials: Sequence[Floats]) -> Floats:
     rows, count = np.concatenate(trials), len(trials)
     present, evidence, owners = rows[:, 0] > 0, rows[:, 2:], np.eye(count).repeat(list(map(len, trials)), axis=0)
     weights = _fit_rising(evidence, owners, present), _fit_rising(evidence[present], owners[present], rows[present, 1])
-    slopes, own, shared = np.split(np.array(weights), [-count - 1, -1], axis=1)
-    return np.array([np.c_[slopes, own[:, number] + shared[:, 0]] for number in range(count)])
+    slopes, offsets, shared = np.split(np.array(weights), [-count - 1, -1], axis=1)
+    return np.array([np.c_[slopes, offsets[:, number] + shared[:, 0]] for number in range(count)])
 
 
 def _bare(size: tuple[int, int], photos: Sequence[Path], rng: np.random.Generator) -> Floats:

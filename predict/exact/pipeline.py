@@ -72,7 +72,10 @@ class ExactPipeline(Pipeline):
             self.model.check_unchanged()
         features = self.encoder([roi.pixels for roi in rois], [1] * len(rois), threads=threads)
         patches = (patches_of(crop, self.model.description.crop.size) for crop in features)
-        return [self._prediction(roi, self._answer(roi, own), top) for roi, own in zip(rois, patches, strict=True)]
+        return [
+            self._prediction(roi, self._answer(roi, described), top)
+            for roi, described in zip(rois, patches, strict=True)
+        ]
 
     def estimate(self, *_: object, **__: object) -> Iterator[Estimate]:
         raise SvpError(f"{self.model.path}: holds exact objects, of which `predict` tells the one that it sees")

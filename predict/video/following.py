@@ -64,7 +64,9 @@ def follow(
         failures = (failures or shown.failures)[:1]
         if not shown.failures:
             frame, time = shown.source.frame, shown.source.time
-            yield [(TrackPoint(frame, time, view.detection.track, own), view) for view, own in answers]
+            yield [
+                (TrackPoint(frame, time, view.detection.track, frame_azimuth), view) for view, frame_azimuth in answers
+            ]
     if failures:
         raise SvpError(str(failures[0]))
 
@@ -87,7 +89,7 @@ def follow_clips(
 def _outcomes(tracker: Tracker, clip: Request, playback: Playback, draw: Path | None) -> Iterator[Outcome]:
     with Film(draw, clip.source.path, tracker.predictor.model, is_dated=bool(clip.address)) as film:
         for shown, answers in _follow(tracker, clip, playback, keep_pictures=draw is not None):
-            yield from (Result(shown.source, view, own) for view, own in answers)
+            yield from (Result(shown.source, view, frame_azimuth) for view, frame_azimuth in answers)
             yield from shown.failures
             if shown.picture:
                 film.add(shown.picture, shown.source.time or 0, [answer.view for answer in answers], shown.camera)

@@ -100,7 +100,10 @@ class Settler[Tag]:
 
     def _answers(self, shown: dict[Track, list[Observation]], seen: Seen | None) -> dict[int, Answer]:
         """By the ids of the observations. `seen` is the last of their frames, if they have a camera."""
-        stretches = {track: track.stretch(own[0].time, own[-1].time) if seen else own for track, own in shown.items()}
+        stretches = {
+            track: track.stretch(observed[0].time, observed[-1].time) if seen else observed
+            for track, observed in shown.items()
+        }
         answers = [Answer(*track.view_at(one)) for track, stretch in stretches.items() for one in stretch]
         views = iter(
             self._placed(stretches, [view for view, _ in answers], seen) if seen else (one.view for one in answers)

@@ -113,7 +113,8 @@ def test_a_long_clip_streams_with_every_frame_once_and_keeps_a_bounded_past():
 
     for number, (view, _) in enumerate(settled(frames(), fixed=False)):
         assert view.box.x1 == NEAR.x1 + number
-        assert angle_error(view.azimuth, number) < 3 or number > 400
+        # After its last keyframe a track keeps that azimuth, while this car turns on.
+        assert angle_error(view.azimuth, number) < 3 + max(number - 400, 0)
         assert len(read) <= number + 80
         if number in {120, 320}:
             kept.append([sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Track, Observation)])
