@@ -114,7 +114,7 @@ def test_each_category_answers_from_its_head_and_rows(trained, photo, command):
 def test_an_untrained_network_learns_the_azimuths_that_it_is_shown(random_shards, tmp_path):
     network, device = starting_network(QUICK, [""], Targets())[0], Device.choose("cpu")
     plain = Mix(empty=0, close_ups=0, overturned=0, occluded=0)
-    samples = Stream([Synthesiser(Catalogue(random_shards), Crop(64, grey=False), [], plain)], [0]).first(12)
+    samples = Stream([Synthesiser(Catalogue(random_shards), Crop(64, grey=False), [], plain)], [1]).first(12)
     assert validate(network, device, samples, 0).azimuth > 45
     trainer = Trainer(network, device, replace(QUICK, samples=600), tmp_path / "checkpoint")
     while trainer.progress < 1:
