@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from evaluation.bop_dataset import BopDataset, BopObject, Instance
 from evaluation.metrics import auroc, calibration_error, percentage
@@ -37,6 +36,8 @@ class PoseErrors(NamedTuple):
             with np.errstate(divide="ignore", invalid="ignore"):
                 projection.append(np.hypot(*focal * (placed[:2] / placed[2] - other[:2] / other[2])).max())
         if subject.symmetries.discrete or subject.symmetries.continuous:
+            from scipy.spatial import KDTree  # not in the base install
+
             distances = KDTree(placed.T).query((true @ points).T)[0]
         else:
             distances = np.linalg.norm(placed - true @ points, axis=0)

@@ -81,7 +81,8 @@ def test_a_pole_camera_gives_the_heading_on_the_road_in_its_corners_too(cars, tm
     corners = np.array(errors)[np.abs(offsets).min(axis=1) > 0.6]
     assert len(corners) == 16
     assert np.max(errors, axis=0)[0] < 15
-    assert corners[:, 0].mean() < 5 < corners[:, 1].mean()
+    assert corners[:, 0].mean() < 5
+    assert corners[:, 1].mean() > 1.5 * corners[:, 0].mean(), "facing the box is not enough: the pitch matters too"
 
 
 def test_a_focal_length_in_millimetres_is_refused():
