@@ -32,6 +32,8 @@ SMALLER = {
     r'"vgg16", layer="fc6"': '"hog"',
     r"(make train ARGS='--category)": r"\1 chairs --backbone resnet18 --size 64 --category",
     r"(make reproduce .*ARGS=')": r"\1--backbone alexnet --weights alexnet.pth --azimuth-step 90 ",
+    r"CAD=\$SVP_ASSETS/cad/cars": "ARGS='--azimuth-step 120 --elevations 8'",
+    r"\$SVP_ASSETS/photos/stanford": "labels.csv",
     r"^make demo": "make demo ARGS='--cars 1'",
     r"^make model( |$)(?!ARGS)([^#\n]*)": r"make model \2 BACKBONE=hog ",
     r"tcp://head:8786": "$$SCHEDULER",
