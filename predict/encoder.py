@@ -31,12 +31,12 @@ class Encoder:
         if not len(crops):
             return []
         session, features = self._sessions(threads), list[Features]()
-        names, heads = [output.name for output in session.get_outputs()], np.broadcast_to(heads, len(crops)).tolist()
+        names, chosen = [output.name for output in session.get_outputs()], np.broadcast_to(heads, len(crops)).tolist()
         size = 1 if not self._batched else GPU_BATCH if self.on_gpu else max(CPU_BATCH_PIXELS // len(crops[0]) ** 2, 1)
         for batch in (slice(start, start + size) for start in range(0, len(crops), size)):
             inputs = {CROPS: np.stack(crops[batch]), ASPECTS: np.array(aspects[batch], np.float32)}
             outputs = session.run(None, inputs if self._has_heads else {CROPS: inputs[CROPS]})
-            for row, head in enumerate(heads[batch]):
+            for row, head in enumerate(chosen[batch]):
                 index = (row, head) if self._has_heads else row
                 features.append({name: values[index] for name, values in zip(names, outputs, strict=True)})
         return features

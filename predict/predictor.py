@@ -26,7 +26,7 @@ from viewpoint.running.terminal import log
 # Consecutive boxes in one picture share its decoding, up to this many.
 BOXES_A_DECODE = 32
 
-BoxLike = Sequence[float] | np.ndarray | Detection | None
+type BoxLike = Sequence[float] | np.ndarray | Detection | None
 Query = tuple[ImageLike, BoxLike] | tuple[ImageLike, BoxLike, Camera | None]
 Cropped = Roi | SvpError
 

@@ -10,7 +10,7 @@ from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.framing import centre_and_diagonal
 from viewpoint.geometry.objects import ObjectSpec
 
-Marks = NDArray[np.bool_]
+type Marks = NDArray[np.bool_]
 MOST_PROPS = 12
 # Strays lie over this many of the object's diagonals away, and have under these shares of the area or the triangles.
 REACH, VEHICLE_REACH, STRAY_AREA, STRAY_DETAIL = 1.0, 0.3, 0.2, 0.06

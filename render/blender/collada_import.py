@@ -20,7 +20,7 @@ from render.surface import LUMA, unit
 from viewpoint.errors import SvpError, cause_of
 from viewpoint.geometry.angles import Floats
 
-Matrix = Floats  # (4, 4)
+type Matrix = Floats  # (4, 4)
 
 
 def import_collada(path: Path) -> None:

@@ -18,7 +18,7 @@ from viewpoint.geometry.boxes import Box, mask_to_box
 from viewpoint.geometry.crop import BACKDROP, Pixels
 from viewpoint.geometry.frame import Frame
 
-ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Image.Image | np.ndarray | Frame
+type ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Image.Image | np.ndarray | Frame
 # From an upright photo's width and height, how many times smaller it may be decoded.
 Shrink = Callable[[int, int], float]
 

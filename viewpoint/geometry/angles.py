@@ -7,7 +7,7 @@ Elevation is positive from above. Tilt is positive when the object leans anticlo
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.floating]
+type Floats = NDArray[np.floating]
 
 
 def signed_difference(angle: ArrayLike, reference: ArrayLike) -> Floats:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from viewpoint.geometry.boxes import Box
 
-Pixels = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 
 # The grey behind renders and cut-outs, and beyond a picture's edge.
 BACKDROP = 128
