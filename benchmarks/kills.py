@@ -81,7 +81,7 @@ def _kill(command: list[str], folder: Path, seconds: float) -> bool:
     job.kill()
     job.wait()
     time.sleep(0.5)
-    psutil.wait_procs(list(filter(_is_running, workers)), 6)  # torch's loaders look for their parent every five seconds
+    psutil.wait_procs(list(filter(_is_running, workers)), 6)
     assert not any(map(_is_running, workers)), "an orphan worker"
     return True
 

@@ -23,6 +23,7 @@ workers_option = click.option("--workers", type=click.IntRange(1), show_default=
 @cad_argument
 @click.argument("renders", type=Path, default=Path("data/renders"), help="The folder for the shards.")
 @click.option("--exact", is_flag=True, help="Each file is one exact object, as it is, seen from all round.")
+@click.option("--vehicles", is_flag=True, help="Take every model for a road vehicle, even of an unknown kind.")
 @click.option("--random", default=0, help="This many random views a model, to train on, and no grid.")
 @click.option("--seed", default=0, help="Of the random views.")
 @click.option("--azimuth-step", type=float, show_default="1; exact: 12", help="Degrees between views.")
@@ -39,6 +40,7 @@ def render(
     cad: Path,
     renders: Path,
     exact: bool,
+    vehicles: bool,
     random: int,
     seed: int,
     azimuth_step: float | None,
@@ -59,7 +61,7 @@ def render(
         raise click.UsageError("--random chooses each view's azimuth and distance, so leave those options out")
     optional = {"azimuth_step": azimuth_step, "distance": distance, "colour": colour, "size": size and parse_size(size)}
     given: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
-    given |= {"engine": engine, "samples": samples}
+    given |= {"engine": engine, "samples": samples, "vehicles": vehicles}
     given |= {} if orient_with == RenderSettings.orient_with else {"orient_with": orient_with}
     if elevations is not None:
         given["elevations"] = parse_elevations(elevations)

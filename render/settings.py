@@ -45,6 +45,7 @@ class RenderSettings:
     orient_with: str = VEHICLES  # what finds up and front: the shipped model, nothing, or a model file
     keep_doubtful: bool = False  # render a model by its likeliest orientation even so, to look at it
     exact: bool = False  # views are an azimuth step apart on the sphere, from the least elevation to the greatest
+    vehicles: bool = False  # take every model for one, whether or not the shipped model knows its kind
 
     @classmethod
     def of_exact_objects(cls, **others: Any) -> "RenderSettings":
@@ -83,6 +84,8 @@ class RenderSettings:
             raise SvpError(f"there can be at most {MOST_VIEWS:,} random views a model, and no negative count or seed")
         if self.exact and (self.random_views or not self.colour or self.orient_with != OWN_AXES):
             raise SvpError("exact objects keep their own colours and axes, and have no random views")
+        if self.exact and self.vehicles:
+            raise SvpError("exact objects are taken as they are, not as vehicles; leave one of those options out")
         if self.exact and not (self.azimuth_step >= FINEST_EXACT_STEP and len(self.grid()) >= FEWEST_EXACT_VIEWS):
             raise SvpError(
                 f"exact objects need at least {FEWEST_EXACT_VIEWS} views, {FINEST_EXACT_STEP}° or more apart; "
@@ -93,7 +96,7 @@ class RenderSettings:
     def stored(self) -> dict[str, Any]:
         """Later settings are left out where they change nothing, so that finished renders stay finished."""
         usual = VEHICLE_RANGE if self.random_views else VEHICLE_GRID
-        later = {"exact": self.exact, "same_for_all": self.elevations == usual}
+        later = {"exact": self.exact, "vehicles": self.vehicles, "same_for_all": self.elevations == usual}
         stored = asdict(self) | {"elevations": self.elevations_of(VEHICLE)} | later
         return {name: value for name, value in stored.items() if later.get(name, True)}
 

@@ -1,6 +1,9 @@
 """The optimisation of any network, within its budget, with checkpoints."""
 
 import io
+import multiprocessing
+import os
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
@@ -128,3 +131,11 @@ class Optimisation(ABC):
 
 def _start_worker(number: int) -> None:
     cv2.setNumThreads(0)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """torch watches only the process that forked the worker, which is a fork server that outlives a killed run."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -97,7 +97,8 @@ def _prepare(task: ShardTask, threads: int, advance: Advance, spec: ObjectSpec =
     decision = _orient(task, renderer)
     orientation, upright = decision.orientation, renderer.upright(decision.orientation)[0]
     removed = loaded.removed + (["its aerial"] if len(upright.corners) < len(surface.corners) else [])
-    if not spec.exact and (spec is not VEHICLE or not is_vehicle(decision, task.recogniser, renderer.probe)):
+    is_stated = settings.exact or settings.vehicles
+    if not is_stated and (spec is not VEHICLE or not is_vehicle(decision, task.recogniser, renderer.probe)):
         if spec is VEHICLE and removed:
             return _prepare(task, threads, advance, CLASS_MEMBER)
         spec = replace(CLASS_MEMBER, mirror_symmetric=is_mirror_symmetric(upright.positions))
