@@ -47,7 +47,7 @@ def kills(assets: Path, count: int, without: tuple[str, ...]) -> None:
         (clean := folder / f"{stage}-clean").mkdir()
         start = time.perf_counter()
         subprocess.run(command, cwd=clean, check=True, capture_output=True)
-        seconds, left, worst = time.perf_counter() - start, count, 0.0
+        seconds, left, worst = time.perf_counter() - start, count, (0.0, "")
         while left:
             (killed := folder / f"{stage}-{left}").mkdir(exist_ok=True)
             while left and _kill(command, killed, rng.uniform(0.1, 0.7) * seconds):
@@ -56,7 +56,10 @@ def kills(assets: Path, count: int, without: tuple[str, ...]) -> None:
             worst = max(worst, _difference(_contents(clean), _contents(killed)))
             assert not list(killed.rglob("*.partial"))
             shutil.rmtree(killed)
-        print(f"{stage}: after {count} kills, the greatest difference from a clean run is {worst:g}", flush=True)
+        print(
+            f"{stage}: after {count} kills, the greatest difference from a clean run is {worst[0]:g}, in {worst[1]}",
+            flush=True,
+        )
 
 
 def _make_inputs(assets: Path, folder: Path) -> None:
@@ -119,9 +122,11 @@ def _contents(folder: Path) -> dict[str, np.ndarray]:
     return arrays
 
 
-def _difference(clean: dict[str, np.ndarray], killed: dict[str, np.ndarray]) -> float:
+def _difference(clean: dict[str, np.ndarray], killed: dict[str, np.ndarray]) -> tuple[float, str]:
+    """The greatest, and the file that has it."""
     assert {name: array.shape for name, array in clean.items()} == {name: array.shape for name, array in killed.items()}
-    return max(np.nanmax(np.abs(np.subtract(clean[name], killed[name], dtype=float))) for name in clean)
+    gaps = {name: np.abs(np.subtract(clean[name], killed[name], dtype=float)) for name in clean}
+    return max((np.nanmax(gap), name.split()[0]) for name, gap in gaps.items())
 
 
 if __name__ == "__main__":
