@@ -95,6 +95,20 @@ def test_a_worker_s_death_costs_one_model(cad, tmp_path, fate, cause):
     assert not list(tmp_path.glob(".*.partial"))
 
 
+def test_a_killed_training_leaves_no_loader(renders, tmp_path):
+    job = start("features.training", renders, tmp_path / "model.h5", "--backbone", "resnet18.a1_in1k", "--size", 64)
+
+    def loaders():
+        with suppress(psutil.NoSuchProcess):
+            return [child for child in job.children(recursive=True) if child.name().startswith("pt_data")]
+
+    wait_for(loaders)
+    children = job.children(recursive=True)
+    job.kill()
+    job.wait()
+    assert wait_for(lambda: all(map(is_gone, children)))
+
+
 def test_a_hang_costs_one_model(cad, tmp_path, command):
     shutil.copy(cad / "markers.blend", tmp_path)
     (tmp_path / "stuck.obj").write_text("mtllib stuck.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 1\nf 1 2 3\n")

@@ -32,6 +32,13 @@ def test_only_a_vehicle_loses_a_solid_part(tmp_path, orient_with):
     assert np.ptp(lever.mesh().vertices, axis=0) == pytest.approx((100, 100, 92))
 
 
+def test_a_vehicle_of_an_unknown_kind_can_be_stated(tmp_path):
+    write_obj(tmp_path / "tram.obj", box((0, 0, 1), (1, 8, 1)))
+    settings = RenderSettings(360, (10,), (48, 48), orient_with="none", vehicles=True)
+    assert [shard.spec for shard in render_folder(tmp_path, tmp_path / "renders", settings).shards] == [VEHICLE]
+    assert "vehicles" not in replace(settings, vehicles=False).stored, "renders that exist stay finished"
+
+
 def test_random_views_change_only_what_the_spec_allows():
     fixed, varied = (plan_shots(RenderSettings.random(9), "a", range(9), spec) for spec in (ObjectSpec(), VEHICLE))
     assert {(shot.stretch, shot.appearance.paint) for shot in fixed} == {((1, 1, 1), None)}
