@@ -30,7 +30,7 @@ from viewpoint.running.terminal import log
 from viewpoint.running.workers import start_workers
 
 # A frozen network is tried on easier images than a trained one learns from.
-FROZEN_MIX = Mix(empty=0.12, close_ups=0.12, overturned=0, occluded=0.15, loose=0, tilted=False, steep=0)
+FROZEN_MIX = Mix(empty=0.12, close_ups=0.12, overturned=0, occluded=0.15, tilted=False, harsh=False)
 TRIAL_LIMITS, MOST_TRIAL_SHARDS = (48, 384), 64
 EXPORT_EXAMPLES = 3  # renders, and as many synthetic images
 GPU_READERS = 4
@@ -119,7 +119,9 @@ def _calibrate(path: Path, shards: list[Shard]) -> Calibration:
         description, count = model.description, int(np.clip(len(model.labels) // 2, *TRIAL_LIMITS))
         if len(description.cads) == 1:
             log.warning("with one CAD model none can be left out to calibrate on, so confidence may run high")
-        synthesiser = _synthesiser(shards, description.crop, Mix() if description.heads else FROZEN_MIX)
+        synthesiser = _synthesiser(
+            shards, description.crop, Mix(harsh=description.finds_box) if description.heads else FROZEN_MIX
+        )
         fitted = fit_calibration(run_trials(model, "", synthesiser, count))
     if not description.heads:
         return fitted

@@ -11,9 +11,9 @@ from viewpoint.geometry.crop import Pixels
 SMALL, SMALL_VIDEO_SHARE, VIDEO_SHARE = 60, 0.45, 0.08
 
 
-def photograph(scene: Floats, scale: float, rng: np.random.Generator) -> Pixels:
+def photograph(scene: Floats, scale: float, rng: np.random.Generator, may_be_video: bool = True) -> Pixels:
     """An (H, W, 3) scene from 0 to 1 as a photo, `scale` times its size."""
-    video = rng.random() < (SMALL_VIDEO_SHARE if scale * max(scene.shape) < SMALL else VIDEO_SHARE)
+    video = may_be_video and rng.random() < (SMALL_VIDEO_SHARE if scale * max(scene.shape) < SMALL else VIDEO_SHARE)
     picture = _expose(scene.clip(0, 1.5), video, rng)
     if rng.random() < 0.12:
         picture = _with_glare(picture, rng)

@@ -23,7 +23,7 @@ from viewpoint.geometry.crop import Crop, Pixels
 # The object is drawn this much larger than the crop, so that the crop's own resampling sets its sharpness.
 OVERSIZE = 1.35
 LARGEST_OBJECT = 256
-LOW_RESOLUTION_SHARE, FEWEST_PIXELS = 0.5, 11
+LOW_RESOLUTION_SHARE, FEWEST_PIXELS, FEWEST_MILD_PIXELS = 0.5, 11, 24
 MASK_SIZE = 32
 # From higher than this, a picture that is upside down is just another view.
 STEEP = 25
@@ -57,12 +57,13 @@ class Mix:
     backgrounds: bool = True
     tilted: bool = True
     steep: float = 0.1  # from among the highest views, which are few
+    harsh: bool = True  # with the loose and the steep, and tiny pictures, video and night. They mislead a short run
 
 
 class Synthesiser:
     def __init__(self, catalogue: Catalogue, crop: Crop, photos: Sequence[Path], mix: Mix) -> None:
         self.catalogue, self._crop, self._mix = catalogue, crop, mix
-        self._compositor = Compositor(catalogue, photos, mix.backgrounds)
+        self._compositor = Compositor(catalogue, photos, mix.backgrounds, mix.harsh)
         self._side = min(crop.size * OVERSIZE, LARGEST_OBJECT)
 
     def sample(self, rng: np.random.Generator) -> Sample:
@@ -70,7 +71,7 @@ class Synthesiser:
         if kind < mix.empty:
             size = round(self._side), round(self._side / np.exp(rng.normal(0.4, 0.35)))
             return self._unlabelled(self._compositor.empty(size, rng), Box(0, 0, *size).grown(0.9), "", rng)
-        drawn = rng.integers(len(self.catalogue), size=STEEPEST_OF if rng.random() < mix.steep else 1)
+        drawn = rng.integers(len(self.catalogue), size=STEEPEST_OF if mix.harsh and rng.random() < mix.steep else 1)
         highest = int(drawn[self.catalogue.viewpoints[drawn, 1].argmax()])
         view = self.catalogue.view(highest, mirrored=rng.random() < 0.5)
         if kind < mix.empty + mix.close_ups:
@@ -80,7 +81,7 @@ class Synthesiser:
             scene = self._compositor.compose(view, self._side, False, rng)
             scene, _ = rolled(scene, float(rng.choice([90, 180, 180, 270])), rng)
             return self._unlabelled(scene.picture, scene.view.box, view.cad, rng)
-        if 0.5 - mix.loose < kind <= 0.5:
+        if mix.harsh and 0.5 - mix.loose < kind <= 0.5:
             return self._loosely_framed(view, rng)
         return self._boxed(view, kind > 1 - mix.occluded, rng)
 
@@ -89,7 +90,7 @@ class Synthesiser:
         photo = read_photo(label.source.path)
         box = photo.checked_box(label.detection.box)
         box = Box(*(box + rng.normal(0, 0.03, 4) * ([box.width, box.height] * 2)))
-        crop = photograph(self._crop(photo.picture, box) * np.float32(1 / 255), 1, rng)
+        crop = photograph(self._crop(photo.picture, box) * np.float32(1 / 255), 1, rng, False)
         angles = np.array(label.viewpoint, float)
         if rng.random() < 0.5 and all(shard.spec.mirror_symmetric for shard in self.catalogue.shards):
             crop, angles = crop[:, ::-1].copy(), np.array([-angles[0] % 360, angles[1], -angles[2]])
@@ -100,7 +101,7 @@ class Synthesiser:
         tilt *= 0.2 if occluded and view.spec.on_road and rng.random() < 0.7 else 1  # street cameras are mostly level
         if rng.random() < LOW_RESOLUTION_SHARE + (0.15 if occluded or view.elevation > STEEP else -0.12):
             across = self._side * min(view.box.width, view.box.height) / max(view.box.width, view.box.height)
-            fewest = FEWEST_PIXELS * (1.6 if occluded else 1)
+            fewest = FEWEST_PIXELS * (1.6 if occluded else 1) if self._mix.harsh else FEWEST_MILD_PIXELS
             scale = min(max(fewest / across, 0.1), 1) ** rng.uniform(0.25, 1)
         drawn_scale = min(max(1.7 * scale, 0.35), 1)  # a small photo needs no large scene
         scene, edited = rolled(self._compositor.compose(view, self._side * drawn_scale, occluded, rng), tilt, rng)
@@ -119,7 +120,8 @@ class Synthesiser:
         view, window = scene.view, self._crop.window(box)
         angles, size = np.array([view.azimuth, view.elevation, tilt]), view.extents[[1, 0, 2]] * (1, view.body_share, 1)
         shares = view.box.shifted(-window.x1, -window.y1).scaled(1 / window.width, 1 / window.height)
-        known = *self._marks(scene, box), np.array(shares), size, self.catalogue.folders.index(folder_of(view.cad))
+        edges = np.array(shares) if self._mix.harsh else np.full(4, np.nan)
+        known = *self._marks(scene, box), edges, size, self.catalogue.folders.index(folder_of(view.cad))
         return Sample(crop, _aspect(box, rng), True, angles, *known, view.cad)
 
     def _unlabelled(self, picture: Floats, box: Box, cad: str, rng: np.random.Generator) -> Sample:
@@ -138,7 +140,7 @@ class Synthesiser:
         """The crop, by the code that crops real photos. A `bare` picture ends at the box."""
         outer = box if bare else _within(box.grown(1.15), picture)
         x1, y1, x2, y2 = map(int, outer)
-        photo = Image.fromarray(photograph(picture[y1:y2, x1:x2], scale, rng))
+        photo = Image.fromarray(photograph(picture[y1:y2, x1:x2], scale, rng, self._mix.harsh))
         return self._crop(
             photo, Box(*(np.subtract(box, (x1, y1) * 2) * np.tile(photo.size / np.r_[x2 - x1, y2 - y1], 2)))
         )

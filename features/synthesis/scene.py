@@ -51,6 +51,7 @@ class Compositor:
     catalogue: Catalogue
     photos: Sequence[Path]
     backgrounds: bool = True
+    harsh_light: bool = True  # night, glints, and lamps that do not show
 
     def compose(
         self, view: View, longest_side: float, occluded: bool, rng: np.random.Generator, frame: Box | None = None
@@ -73,7 +74,7 @@ class Compositor:
         for other in street.in_front:
             scene = scene.behind(self._paste(scene.picture, other, rng), other.mask, LEAST_SHOWN if occluded else CLEAR)
         scene = self._occlude(scene, rng) if occluded and scene.shown_share > CLEAR else scene
-        return self._light(scene, rng) if self.backgrounds and view.spec.on_road else scene
+        return self._light(scene, rng) if self.backgrounds and self.harsh_light and view.spec.on_road else scene
 
     def empty(self, size: Size, rng: np.random.Generator) -> Floats:
         if self.backgrounds:
@@ -118,9 +119,9 @@ class Compositor:
         size, colours = picture.shape[1::-1], cv2.cvtColor(view.pixels, cv2.COLOR_RGBA2RGB) * np.float32(1 / 255)
         if self.backgrounds:
             picture = with_shadow(picture, view, rng) if rng.random() < 0.85 else picture
-            if view.spec.on_road and rng.random() < UNLIT_SHARE:
+            if self.harsh_light and view.spec.on_road and rng.random() < UNLIT_SHARE:
                 colours = without_tail_lamps(colours, view.mask)
-            if view.spec.on_road and rng.random() < GLINTING_SHARE:
+            if self.harsh_light and view.spec.on_road and rng.random() < GLINTING_SHARE:
                 colours = with_glints(colours, view.mask, rng)
             if self.photos and rng.random() < 0.5:  # real paint mirrors its surroundings in detail
                 mirrored = photo_patch(size, self.photos, rng)

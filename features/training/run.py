@@ -41,6 +41,8 @@ from viewpoint.running.terminal import log
 from viewpoint.running.workers import Workers
 
 SHEET_SAMPLES, VALIDATION_SAMPLES, PRUNING_SAMPLES, EXPORT_SAMPLES = 60, 192, 192, 32
+# A run is long from so many samples. A budget in minutes is judged by these rough rates.
+LONG_RUN, CPU_SAMPLES_A_MINUTE, GPU_SAMPLES_A_MINUTE = 30_000, 1000, 30_000
 BANK_VIEWS = 2400  # a category
 # Calibration takes a sample for every so many that were trained on, within these limits.
 TRAINED_TO_ONE_TRIAL, TRIAL_LIMITS = 10, (64, 2000)
@@ -70,7 +72,7 @@ def train_model(
     classes = [] if settings.categories else learnt_classes(splits[0].training)
     network, recipe = starting_network(settings, heads, Targets(keypoints, classes, settings.metres))
     grey = Ingredient.COLOUR in settings.without or not all(shard.header.settings["colour"] for shard in shards)
-    crop, mix, teacher = Crop(network.backbone.size, grey=grey), _mix(settings), None
+    crop, mix, teacher = Crop(network.backbone.size, grey=grey), _mix(settings, chosen), None
     synthesisers = [Synthesiser(Catalogue(split.training, keypoints), crop, photos, mix) for split in splits]
     stream = Stream(synthesisers, [settings.seed], real)
     if settings.slim:
@@ -78,7 +80,9 @@ def train_model(
             raise SvpError(f"--slim needs --from, with a dinov2 model that was trained at {TEACHER_SIZE} px")
         teacher, network = network, pruned(network, stream.first(PRUNING_SAMPLES))
         recipe, crop = replace(recipe, backbone=SLIM), replace(crop, size=network.backbone.size)
-    held_out = {s.category: Synthesiser(Catalogue(s.held_out, keypoints), crop, photos, Mix()) for s in splits}
+    held_out = {
+        s.category: Synthesiser(Catalogue(s.held_out, keypoints), crop, photos, Mix(harsh=mix.harsh)) for s in splits
+    }
     log.info("Backbone: %s at %d px, on %s", recipe.network, crop.size, chosen)
 
     @cache
@@ -110,7 +114,9 @@ def train_model(
             "minutes_trained": round(trainer.seconds / 60, 1),
             "held_out": sorted({shard.header.cad for split in splits if split.holds_out for shard in split.held_out}),
         }
-        description = Description(crop, "head", True, [], made, heads, network.bin_widths, keypoints, classes, True)
+        description = Description(
+            crop, "head", True, [], made, heads, network.bin_widths, keypoints, classes, mix.harsh
+        )
         banked = _by_class(splits[0], classes) if classes else {split.category: split.bank for split in splits}
         bank = Bank(banked, description, encoder, Workers(core_count()), BANK_VIEWS)
         count = min(max(trainer.samples // TRAINED_TO_ONE_TRIAL, TRIAL_LIMITS[0]), TRIAL_LIMITS[1])
@@ -129,8 +135,15 @@ def train_model(
     return TrainingReport(trainer.samples, trainer.seconds / 60, scores, {s.category: s.validated_on for s in splits})
 
 
-def _mix(settings: TrainingSettings) -> Mix:
+def _mix(settings: TrainingSettings, device: Device) -> Mix:
+    """Harsh samples are for a long run, or for a model that has had one."""
+    samples_a_minute = GPU_SAMPLES_A_MINUTE if device.is_gpu else CPU_SAMPLES_A_MINUTE
+    is_seasoned = settings.progress(60 * LONG_RUN / samples_a_minute, LONG_RUN) <= 1
+    if settings.start and not is_seasoned:
+        with closing(Model(settings.start)) as start:
+            is_seasoned = start.description.finds_box
     return Mix(
+        harsh=is_seasoned,
         occluded=0 if Ingredient.OCCLUDERS in settings.without else Mix.occluded,
         backgrounds=Ingredient.BACKGROUNDS not in settings.without,
     )

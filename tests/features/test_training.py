@@ -92,6 +92,11 @@ def test_a_lone_model_is_not_called_held_out_and_guessing_is_told_from_learning(
     assert Validation(80, 21, 9).is_near_chance and not Validation(16, 63, 3).is_near_chance
 
 
+def test_a_short_run_does_not_claim_to_find_boxes(trained, photo):
+    assert not Model(trained[0]).description.finds_box
+    assert Predictor.load(trained[0], category="low").predict(photo).box == (0, 0, *photo.size)
+
+
 def test_a_trained_bank_holds_each_view_s_keypoints(trained, random_shards):
     model = Model(trained[0])
     *_, cad, view = model.labels[30].tolist()

@@ -6,6 +6,7 @@ import sys
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -19,6 +20,7 @@ from predict.draw import draw_predictions
 from predict.draw.marks import GREEN
 from predict.model import SHIPPED_MODEL, Model
 from viewpoint.errors import attempt
+from viewpoint.geometry.boxes import mask_to_box
 
 
 def test_paths_pictures_and_arrays_agree_alone_and_in_a_batch(predictor, photo, tmp_path):
@@ -215,3 +217,23 @@ def test_the_float_form_for_gpus_gives_what_int8_does(photo):
     unfused = onnxruntime.InferenceSession(model.onnx, options)
     floating = unfused.run(["embedding"], {"crops": crop[None], "aspects": np.float32([2.0])})[0][0, 0]
     assert whole @ floating > 0.995 * whole @ whole
+
+
+def test_a_picture_with_a_margin_is_cropped_to_the_box_that_the_encoder_tells(photo):
+    """The shipped encoder, with the box of what is not white for a further output."""
+    predictor, picture = Predictor.load("shipped"), Image.new("RGB", (900, 600), "white")
+    picture.paste(photo, (300, 250))
+    model, encoder, looks = predictor.model, predictor.pipeline.encoder, []
+
+    def with_boxes(crops, *rest):
+        looks.extend(crops)
+        boxes = (np.add(mask_to_box((crop[4:-4, 4:-4].min(axis=2) < 230) * np.uint8(255)), 4) for crop in crops)
+        told = ({"box": box / len(crops[0]), "presence": np.float32(5)} for box in boxes)
+        return [features | more for features, more in zip(encoder(crops, *rest), told, strict=True)]
+
+    with_boxes.on_gpu = False
+    model.description, predictor.pipeline.encoder = replace(model.description, finds_box=True), with_boxes
+    view = predictor.predict(picture)
+    assert view.box == pytest.approx((300, 250, 300 + photo.width, 250 + photo.height), abs=12)
+    assert (view.azimuth, len(looks)) == (pytest.approx(40, abs=8), 2)
+    assert predictor.predict(picture, (0, 0, 900, 600)).box == (0, 0, 900, 600), "a given box is kept"
