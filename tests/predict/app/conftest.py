@@ -32,6 +32,8 @@ def new_page(context, server):
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("request", lambda call: call.url.startswith((address, "data:", "blob:")) or faults.append(call.url))
+        # Chromium starts to intercept some time after a page's first route, and a call may slip past meanwhile.
+        page.route("**/never-asked", lambda route: route.abort())
         page.goto(address)
         page.wait_for_selector("[aria-selected=true]")
         return page

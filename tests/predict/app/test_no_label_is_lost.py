@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from urllib.parse import urlsplit
 
 import pytest
@@ -22,7 +23,9 @@ def held_up(tab, call, *keys):
     held = []
     tab.page.route(call, lambda route: held.append(route), times=1)
     tab.page.keyboard.press(keys[0])
+    deadline = time.monotonic() + 30
     while not held:
+        assert time.monotonic() < deadline
         tab.page.wait_for_timeout(10)
     for key in keys[1:]:
         tab.page.keyboard.press(key)
@@ -98,9 +101,10 @@ def test_a_second_tab_neither_undoes_nor_doubles_a_row(new_page, crops):
 
 def test_a_change_whose_answer_is_lost_is_made_once(tab, crops):
     def lose_the_answer(route):
-        route.fetch()
+        lost.append(route.fetch().status)
         route.abort()
 
+    lost = []
     (crops / "labels.csv").write_text(text := HEADER + "a.png,0,0,150,80,1,2,\n" * 2)
     tab.open(crops)
     for key, count in (("x", 1), ("Enter", 1), ("Enter", 2), ("z", 1), ("z", 1), ("z", 2)):
@@ -108,6 +112,7 @@ def test_a_change_whose_answer_is_lost_is_made_once(tab, crops):
         tab.press(key)
         assert (len(rows_in(crops)), tab.text("label-notice")) == (count, "")
     assert (crops / "labels.csv").read_text().splitlines()[1:] == text.splitlines()[1:]
+    assert lost == [200] * 6
 
 
 def test_the_work_on_screen_outlasts_a_restart(new_page, crops, tmp_path_factory):
