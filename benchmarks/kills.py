@@ -84,7 +84,6 @@ def _kill(command: list[str], folder: Path, seconds: float) -> bool:
     job.kill()
     job.wait()
     time.sleep(0.5)
-    psutil.wait_procs(list(filter(_is_running, workers)), 6)
     assert not any(map(_is_running, workers)), "an orphan worker"
     return True
 

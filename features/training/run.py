@@ -29,7 +29,7 @@ from features.training.settings import Ingredient, TrainingSettings
 from features.training.sheet import write_sample_sheet
 from features.training.split import Split, learnt_classes, split_shards
 from features.training.start import starting_network
-from features.training.validation import Validation, validate
+from features.training.validation import Validation, finds_boxes, validate
 from predict.model import FORMAT, Description, Model, store_calibration
 from render.shard import Shard, panorama_paths, read_shards
 from viewpoint.errors import SvpError
@@ -100,6 +100,10 @@ def train_model(
         trainer = Trainer(network, chosen, settings, checkpoint, teacher)
         trainer.train(stream, report_progress)
 
+        # Measured, as a run whose budget was raised may have had few harsh samples.
+        finds_box = mix.harsh and all(
+            finds_boxes(network, chosen, validation_samples(category), head) for head, category in enumerate(heads)
+        )
         log.info("Exporting the encoder")
         examples = Stream(list(held_out.values()), [settings.seed], real).first(EXPORT_SAMPLES)
         onnx = export_encoder(network, [sample.crop for sample in examples], [sample.aspect for sample in examples])
@@ -115,7 +119,7 @@ def train_model(
             "held_out": sorted({shard.header.cad for split in splits if split.holds_out for shard in split.held_out}),
         }
         description = Description(
-            crop, "head", True, [], made, heads, network.bin_widths, keypoints, classes, mix.harsh
+            crop, "head", True, [], made, heads, network.bin_widths, keypoints, classes, finds_box
         )
         banked = _by_class(splits[0], classes) if classes else {split.category: split.bank for split in splits}
         bank = Bank(banked, description, encoder, Workers(core_count()), BANK_VIEWS)

@@ -23,7 +23,7 @@ from features.training.run import train_model
 from features.training.settings import TrainingSettings
 from features.training.split import learnt_classes, split_shards
 from features.training.start import starting_network
-from features.training.validation import Validation, validate
+from features.training.validation import Validation, finds_boxes, validate
 from predict import Predictor, SvpError
 from predict.model import BIN_WIDTHS, SHIPPED_MODEL, Model
 from viewpoint.geometry.boxes import Box
@@ -134,8 +134,10 @@ def test_one_head_learns_the_folders_as_classes_and_the_sizes_and_boxes(random_s
     samples = Stream([Synthesiser(catalogue, Crop(64, grey=False), [], loose)], [0]).first(8)
     batch, heads = default_collate([(sample, 0) for sample in samples])
     trainer = Trainer(network, Device.choose("cpu"), replace(QUICK, samples=640), tmp_path / "checkpoint")
+    assert not finds_boxes(network, trainer.device, samples, 0)
     while trainer.progress < 1:
         trainer.step(batch, heads)
+    assert finds_boxes(network, trainer.device, samples, 0)
     told = {name: values[:, 0].detach() for name, values in network(batch.crop, batch.aspect.float()).items()}
     assert told["classes"].argmax(1).tolist() == batch.folder.tolist() and len(set(batch.folder.tolist())) == 2
     assert (told["size"].exp() / batch.size - 1).abs().mean() < 0.05
