@@ -1,4 +1,4 @@
-"""The calibration figures of docs/metres.md: cameras of known height and pitch over rendered cars."""
+"""The calibration figures of docs/model-card.md: cameras of known height and pitch over rendered cars."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The table of detectors in docs/whole-photos.md."""
+"""The table of detectors in docs/model-card.md."""
 
 import time
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The figures of docs/metres.md and docs/video.md that rest on real traffic."""
+"""The figures of docs/model-card.md that rest on real traffic."""
 
 import csv
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""The figures of docs/whole-photos.md and docs/video.md."""
+"""The figures of docs/model-card.md on KITTI's whole frames and on smoothing."""
 
 from collections.abc import Iterable
 from dataclasses import replace

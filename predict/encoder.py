@@ -1,4 +1,4 @@
-"""The encode stage: a batch of crops to features. docs/formats.md lists the graph's inputs and outputs."""
+"""The encode stage: a batch of crops to features. docs/architecture.md lists the graph's inputs and outputs."""
 
 from collections.abc import Sequence
 

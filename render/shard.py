@@ -1,4 +1,4 @@
-"""The shard: one immutable HDF5 file of one model's views. docs/formats.md describes it."""
+"""The shard: one immutable HDF5 file of one model's views. docs/architecture.md describes it."""
 
 import json
 from collections import Counter

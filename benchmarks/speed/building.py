@@ -31,20 +31,18 @@ BASELINE_VIEWS, STEPS = 256, 30
 
 
 def model(assets: Path) -> Iterator[Row]:
-    """The whole command on the first car's full grid, with its start-up and calibration."""
+    """The whole command on the first car's full grid, with its start-up and calibration. The default follows dinov2."""
     (renders := fresh(ONE_CAR.parent.name) / "renders").mkdir()
     shards = read_shards(FULL_GRID / "renders")
     for shard in shards:
         if shard.header.cad == shards[0].header.cad:
             shutil.copy(shard.path, renders)
     baseline = baselines.eager_dinov2(Crop(224)(*view) for view in shards[0].pictures(range(BASELINE_VIEWS)))
-    run = timed("make", "model", f"RENDERS={renders}", f"MODEL={ONE_CAR}", "ARGS=--device cpu")
-    yield Row(
-        "make model, a view",
-        baseline,
-        run.seconds / (views := shards[0].header.views_in_model),
-        f"{views:,} views in {run}",
-    )
+    views = shards[0].header.views_in_model
+    for backbone, path in (("dinov2", ONE_CAR.with_stem("dinov2")), ("auto", ONE_CAR)):
+        run = timed("make", "model", f"RENDERS={renders}", f"MODEL={path}", f"BACKBONE={backbone}", "ARGS=--device cpu")
+        yield Row(f"make model BACKBONE={backbone}, a view", baseline, run.seconds / views, f"{views:,} views in {run}")
+        baseline = run.seconds / views
 
 
 def training(assets: Path) -> Iterator[Row]:

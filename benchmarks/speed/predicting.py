@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -15,10 +16,11 @@ from PIL import Image
 from benchmarks import fresh
 from benchmarks.speed import Row, baselines
 from benchmarks.timing import median_seconds, timed
+from features.shipped import DIMENSIONS
 from predict import Predictor
 from predict.detect import Finder
 from predict.detect.checkpoints import DETR
-from predict.model import SHIPPED_MODEL
+from predict.model import SHIPPED_MODEL, Model, write_model
 
 COMMAND = (sys.executable, "-m", "predict", "--model", "shipped")
 FOLDER_SIZE, BASELINE_CROPS = 5000, 192
@@ -28,10 +30,12 @@ PEAK = "import atexit, runpy; atexit.register(lambda: print(open('/proc/self/sta
 
 def one_crop(assets: Path) -> Iterator[Row]:
     crops = [np.asarray(Image.open(path).convert("RGB")) for path in _stanford(assets)[:100]]
-    turns, thesis, predictor = cycle(crops), baselines.thesis_recipe(), Predictor.load(SHIPPED_MODEL)
-    baseline = median_seconds(lambda: thesis(next(turns)), 15)
-    baselines.thesis_bank.cache_clear()
-    yield Row("one decoded crop", baseline, median_seconds(lambda: predictor.predict(next(turns)), 400))
+    for predictor in map(Predictor.load, (_bank_of(baselines.THESIS_BANK[0]), SHIPPED_MODEL)):
+        rows = len(predictor.model.labels)
+        baseline = median_seconds(partial(_next, baselines.thesis_recipe(rows), cycle(crops)), 30)
+        baselines.thesis_bank.cache_clear()
+        ours = median_seconds(partial(_next, predictor.predict, cycle(crops)), 400)
+        yield Row(f"one decoded crop, with {rows:,} rows", baseline, ours)
 
 
 def folder(assets: Path) -> Iterator[Row]:
@@ -78,6 +82,23 @@ def detection(assets: Path) -> Iterator[Row]:
     ):
         baseline, ours = (median_seconds(partial(_each, work, paths), 1) / len(paths) for work in (detr, finder.find))
         yield Row(f"a whole photo of {name}", baseline, ours)
+
+
+def _bank_of(rows: int) -> Path:
+    """A model as `make model` builds it, from the shipped one's rows, as a search takes as long whatever they hold."""
+    model, path = Model(SHIPPED_MODEL), fresh("bank") / "model.h5"
+    description, chosen = (
+        replace(model.description, estimator="bank", classes=[]),
+        np.arange(rows) * len(model.bank) // rows,
+    )
+    bank, meshes = model.bank[chosen, :DIMENSIONS], map(model.mesh, range(len(description.cads)))
+    bank /= np.linalg.norm(bank, axis=1, keepdims=True)
+    write_model(path, description, model.onnx, model.reduction[:DIMENSIONS], model.labels[chosen], [bank], meshes)
+    return path
+
+
+def _next(work, items) -> object:
+    return work(next(items))
 
 
 def _each(work, items) -> list:

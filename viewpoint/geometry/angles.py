@@ -1,4 +1,4 @@
-"""Angles in degrees, as in PASCAL3D+. docs/angles.md pictures them.
+"""Angles in degrees, as in PASCAL3D+. docs/predicting.md pictures them.
 
 Objects are Z up with the nose to -Y. Azimuth 0 looks at the front, 90 at the left side and 180 at the rear.
 Elevation is positive from above. Tilt is positive when the object leans anticlockwise in the picture.
