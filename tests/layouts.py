@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.io import savemat
 
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS
+
 ALPHA = np.radians(40 - 270 + 360)
 DIFFICULT_BOX = (10, 10, 60, 40)
 CALIBRATION = "P0: 1 0 1 0 0 1 1 0 0 0 1 0\nP2: 700 0 600 45 0 700 170 0.2 0 0 1 0.003\n"
@@ -77,3 +79,16 @@ def write_epfl(root, picture, box):
         write(root / f"tripod-seq/bbox_{car:02}.txt", f"{box[0]} {box[1]} {box[2] - box[0]} {box[3] - box[1]}\n" * 4)
     for frame in range(1, 5):
         write(root / f"tripod-seq/tripod_seq_11_{frame:03}.jpg", picture)
+
+
+def keypoint_labels(shard, row, name):
+    """COCO labels of a view's true keypoints, in a tight crop of it."""
+    truth, (x1, y1, x2, y2) = shard.keypoints(), shard.boxes[row].tolist()
+    order = [truth.names.index(keypoint) for keypoint in CAR_KEYPOINTS]
+    points = np.c_[truth.pixels[row] - (x1, y1), 1 + truth.visible[row]][order].round().astype(int)
+    label = {"image_id": 1, "category_id": 1, "bbox": [0, 0, x2 - x1, y2 - y1], "keypoints": points.ravel().tolist()}
+    return {
+        "images": [{"id": 1, "file_name": name}],
+        "categories": [{"id": 1, "name": "car", "keypoints": list(CAR_KEYPOINTS)}],
+        "annotations": [label],
+    }

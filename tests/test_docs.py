@@ -1,4 +1,4 @@
-"""Every command and example in the docs runs, in a folder that holds the files that they name."""
+"""Every example in the docs runs and gives what it should, in a folder that holds the files that it names."""
 
 import json
 import os
@@ -14,7 +14,8 @@ import pytest
 from click import Command
 from click.testing import CliRunner
 
-from tests.layouts import write, write_epfl, write_kitti, write_pascal
+from tests.layouts import keypoint_labels, write, write_epfl, write_kitti, write_pascal
+from tests.render.shapes import AEROPLANE, CHAIR, write_obj
 from viewpoint.formats.video import writing_video
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +38,6 @@ SMALLER = {
     r"^make demo": "make demo ARGS='--cars 1'",
     r"^make model( |$)(?!ARGS)([^#\n]*)": r"make model \2 BACKBONE=hog ",
     r"tcp://head:8786": "$$SCHEDULER",
-    r" --device cuda": " --backbone hog",
     # These take from minutes to hours, or never end, so only their options are checked.
     r"^python -m benchmarks.*": "",
     r"^make (app|bench)\b": r"make ARGS=--help \1",
@@ -45,6 +45,53 @@ SMALLER = {
     r"^recipe/vehicles.sh": f"bash -n {ROOT}/recipe/vehicles.sh",
     # These change the machine, or need others. tests/test_long_jobs.py runs Dask's own commands.
     r"^(sudo|source|dask) .*": "",
+}
+FORTY = r"\b(3[5-9]|4[0-4])\.\d"  # the hatchback's azimuth, in every photo
+# By a piece of an example, what it must print or write. The names of new files count, and every example has a line.
+SHOWS = {
+    "make test": r"pytest",
+    "recipe/vehicles.sh": r"\A\s*\Z",  # no error of syntax
+    "make app": r"Usage: .*predict\.app",
+    "make bench": r"Usage: .*benchmarks\.speed",
+    "make demo": r"azimuth [45]\d°.*true: 52°.*data/demo/predictions\.jpg",
+    "make check": r"1 CAD model.*data/check/orientations\.jpg",
+    "make cars": r"data/more/saloon-0-000\.blend",
+    "make renders": r"views of [12] CAD model",
+    "make model": r"data/models/model\.h5: \d+ views",
+    "make train ARGS='--minutes": r"held-out models: median azimuth error \d.*model\.samples\.jpg",
+    "make train ARGS='--detector": r"it finds \d+% of them.*model\.scenes\.jpg",
+    "--slim": r"dinov2-slim at 98 px.*model-trained\.h5",
+    "--category chairs": r"aeroplanes: median azimuth error.*chairs: median azimuth error.*\bchairs\b",
+    "make reproduce": r"data/studies/studies\.html",
+    "build_model(": r"data/models/vgg16\.h5",
+    "render_folder(": r"data/renders/saloon-0-000\.\w+\.000\.h5",
+    "train_model(": r"Validation\(azimuth=\d",
+    "python -m predict car.jpg": r"car\.jpg +\d+\.\d",
+    "--draw drawings": r"drawings/\w+\.(jpg|mp4)",
+    "> viewpoints.csv": rf"\.jpg,[^\n]*{FORTY}",
+    "--output archive.csv": rf"photos/car\.jpg,[^\n]*{FORTY}",
+    "street.jpg --detect": FORTY,
+    "--focal 900 --pitch 25": r'"heading": \d',
+    "--camera camera.json": r'"distance": \d',
+    "--format kitti": r"results/000000\.txt",
+    "> keypoints.json": r"left_front_wheel",
+    "--tracks": r"clip\.mp4,\d,car",
+    "--boxes tracks.csv": rf"clip\.mp4 [^\n]*{FORTY}",
+    "views sort": r"binned/azimuth-030/car\.jpg.*sorted/front-left/car\.jpg",
+    "views walk": r"front-left",
+    "views relative": r"\b0\.0°",
+    "views nearest": r"hatchback",
+    "python -m evaluation ": r"\b100\.0\b",
+    'read_dataset("kitti")': r"^100\.0 ",
+    "print(view.azimuth, view.elevation, view.confidence)": rf"^{FORTY}\d* \S+ (0\.9|1\.0)",
+    "predictor.stream(": rf"{FORTY}\d*\n{FORTY}.*drawn\.jpg",
+    "Finder().find(": rf"car Box\([^\n]*\) {FORTY}",
+    "FunctionDetector(": rf"ok, azimuth {FORTY}",
+    "keypoints=True": r"\d True",
+    "side_name(": r"^front-left 0\.0\d* \S*hatchback",
+    "view.size": r"Size\(length=[34]\.",
+    "sv.LineZone": r"^0 0$",
+    "Tracker(": rf"^7 {FORTY}.*\n7 {FORTY}",
 }
 NEEDS_SLURM = "SLURMCluster"
 # tests/predict/test_exact.py runs these, on the model that it builds.
@@ -96,18 +143,15 @@ def folder(page, files, request, tmp_path, monkeypatch):
             shutil.copytree(
                 given("renders"), tmp_path / "data/renders", ignore=lambda _, names: [given("shards")[1].path.name]
             )
+            shutil.rmtree(tmp_path / "data/cad")
+            for name, parts in (("chairs", CHAIR), ("aeroplanes", AEROPLANE)):
+                (tmp_path / "data/cad" / name).mkdir(parents=True)
+                write_obj(tmp_path / "data/cad" / name / "one.obj", *parts)
         case "evaluation":
             (tmp_path / "data/models").mkdir()
             shutil.copy(given("hog_model"), tmp_path / "data/models/model.h5")
-        case "keypoints":
-            shutil.copy(tmp_path / "street.jpg", tmp_path / "photos")
-        case "training":
-            for name in ("chairs", "aeroplanes"):
-                (tmp_path / "data/cad" / name).mkdir()
-                shutil.copy(given("cars")[1], tmp_path / "data/cad" / name)
-            (tmp_path / "data/cad" / given("cars")[0].name).unlink()
-        case "studies":
             shutil.copy(given("alexnet_file"), tmp_path)
+            write(tmp_path / "keypoints.json", json.dumps(keypoint_labels(given("shards")[0], 2, "car.jpg")))
         case "cluster":
             monkeypatch.setenv("SCHEDULER", given("cluster"))
     return tmp_path
@@ -115,13 +159,23 @@ def folder(page, files, request, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", sorted(set(filter(examples, PAGES)) - {EXACT}), ids=lambda page: page.name)
 def test_the_examples_run(page, folder):
-    for language, code in examples(page):
-        code = re.sub(r"(make renders ARGS=')(?=--scheduler)", r"\1--azimuth-step 1 --elevations 8 ", code)
+    for language, example in examples(page):
+        code = re.sub(r"(make renders ARGS=')(?=--scheduler)", r"\1--azimuth-step 1 --elevations 8 ", example)
         for pattern, replacement in SMALLER.items():
             code = re.sub(pattern, replacement, code, flags=re.M)
+        if not code.strip():
+            continue
+        before = set(folder.rglob("*"))
         command = [sys.executable, "-c", code] if language == "python" else ["bash", "-e", "-o", "pipefail", "-c", code]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         assert result.returncode == 0, f"{code}\n{result.stderr}"
+        written = [(folder / name).read_text() for name in re.findall(r"(?:>|--output|--tracks) (\w+\.\w+)", code)]
+        new = sorted(str(path.relative_to(folder)) for path in set(folder.rglob("*")) - before)
+        shown = "\n".join([result.stderr, result.stdout, *written, *new])
+        patterns = [pattern for piece, pattern in SHOWS.items() if piece in example]
+        assert patterns, example
+        for pattern in patterns:
+            assert re.search(pattern, shown, re.S | re.M), f"{code}\n{shown}"
 
 
 def test_the_benchmarks_take_their_options():

@@ -15,6 +15,7 @@ from evaluation.scoring import evaluate
 from predict import Predictor, Status
 from predict.model import SHIPPED_MODEL
 from render.cars.design import STYLES
+from tests.layouts import keypoint_labels
 from viewpoint.geometry.angles import viewpoint_to_rotation
 from viewpoint.geometry.vehicles import CAR_KEYPOINTS
 
@@ -76,13 +77,10 @@ def test_keypoints_land_on_the_rendered_ones_in_the_photo_s_pixels(shipped, shar
 
 
 def test_exported_keypoints_are_labels_once_they_are_corrected(folder, shards, command):
-    exported, truth = (
-        json.loads(command("predict", "car.png", "--format", "coco", cwd=folder).stdout),
-        shards[0].keypoints(),
-    )
-    order = [truth.names.index(name) for name in exported["categories"][0]["keypoints"]]
-    points = np.c_[truth.pixels[2] - shards[0].boxes[2, :2], 1 + truth.visible[2]][order]
-    exported["annotations"][0]["keypoints"] = points.round().astype(int).ravel().tolist()
+    exported = json.loads(command("predict", "car.png", "--format", "coco", cwd=folder).stdout)
+    truth = keypoint_labels(shards[0], 2, "car.png")
+    assert exported["categories"][0]["keypoints"] == truth["categories"][0]["keypoints"]
+    exported["annotations"][0]["keypoints"] = truth["annotations"][0]["keypoints"]
     (folder / "points.json").write_text(json.dumps(exported))
     assert command("evaluation", folder / "points.json").stdout.split()[-2:] == ["100.0", "100.0"]
     row = json.loads(

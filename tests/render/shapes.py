@@ -18,6 +18,19 @@ def cylinder(radius, bottom, top, sides):
     return np.concatenate([np.stack(corners, axis=1) for corners in [*faces, (next_low, low, low * axis)]])
 
 
+CHAIR = [
+    box((0, 0, 0.45), (0.22, 0.22, 0.02)),
+    box((0, 0.2, 0.72), (0.22, 0.02, 0.25)),
+    *(box((x, y, 0.22), (0.02, 0.02, 0.22)) for x in (-0.2, 0.2) for y in (-0.2, 0.2)),
+]
+AEROPLANE = [
+    box((0, 0, 0), (0.5, 5, 0.5)),
+    box((0, -1, 0), (6, 0.8, 0.08)),
+    box((0, 4.5, 0.3), (2, 0.4, 0.06)),
+    box((0, 4.5, 1.2), (0.06, 0.5, 0.8)),
+]
+
+
 def write_obj(path, *parts, header=""):
     """Each part is triangles, or a line such as `usemtl red`. They are stored Y up, as Blender expects."""
     lines = [header]
