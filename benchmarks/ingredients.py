@@ -25,7 +25,7 @@ VEHICLES = Path("data/vehicles")
 @assets_argument
 @click.option("--samples", default=4000)
 def ingredients(assets: Path, samples: int) -> None:
-    whole = TrainingSettings(samples=samples, backgrounds=VEHICLES / "backgrounds", bank=("saloon-0-000",))
+    whole = TrainingSettings(samples=samples, backgrounds=VEHICLES / "backgrounds/photos", bank=("saloon-0-000",))
     runs = {"everything": whole} | {f"no {part}": replace(whole, without=(part,)) for part in Ingredient}
     for name, settings in runs.items():
         train_model(VEHICLES / "renders", model := WORK / f"ingredients/{name}.h5", settings)

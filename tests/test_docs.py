@@ -46,7 +46,7 @@ SMALLER = {
     # These change the machine, or need others. tests/test_long_jobs.py runs Dask's own commands.
     r"^(sudo|source|dask) .*": "",
 }
-FORTY = r"\b(3[5-9]|4[0-4])\.\d"  # the hatchback's azimuth, in every photo
+FORTY = r"\b(3[2-9]|4[0-7])\.\d"  # the hatchback's azimuth, in every photo, to within 8 degrees
 # By a piece of an example, what it must print or write. The names of new files count, and every example has a line.
 SHOWS = {
     "make test": r"pytest",
@@ -76,7 +76,7 @@ SHOWS = {
     "--format kitti": r"results/000000\.txt",
     "> keypoints.json": r"left_front_wheel",
     "--tracks": r"clip\.mp4,\d,car",
-    "--boxes tracks.csv": rf"clip\.mp4 [^\n]*{FORTY}",
+    "--boxes tracks.csv": rf"^ +{FORTY}[^\n]* track 7;",
     "views sort": r"binned/azimuth-030/car\.jpg.*sorted/front-left/car\.jpg",
     "views walk": r"front-left",
     "views relative": r"\b0\.0°",

@@ -37,7 +37,9 @@ def labelling_routes(service: Service) -> APIRouter:
         place = {"path": str(labelling.folder), "photos": list(labelling.photos), "last": labelling.last_saved()}
         key = hashlib.sha256(bytes(labelling.folder)).hexdigest()[:16]
         opened[key] = labelling
-        return {"key": key, "hasCategories": len(service.predictor.model.description.categories) > 1, **place}
+        description = service.predictor.model.description
+        # A head that tells its classes apart needs no label's, and nobody would have checked its guess.
+        return {"key": key, "hasCategories": len(description.categories) > 1 and not description.classes, **place}
 
     @router.get("/{key}/summary")
     def summary(labelling: Folder) -> dict[str, Any]:

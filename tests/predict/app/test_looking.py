@@ -94,7 +94,8 @@ def test_it_says_when_nothing_is_found_and_draws_nothing(page, tmp_path):
 
 def test_the_browser_draws_as_python_does(page, finder):
     model, box = finder.predictor.model, Box(130, 90, 470, 290)
-    cad, shares = model.description.cads[0].name, np.r_[ARROW, np.eye(3), [(0, 0, 0), (1, 1, 1)]]
+    cad = next(cad.name for cad in model.description.cads if "saloon" in cad.name)
+    shares = np.r_[ARROW, np.eye(3), [(0, 0, 0), (1, 1, 1)]]
     gaps = []
     for azimuth, elevation, tilt, share in [(40, 25, 0, 1), (200, 30, 15, 0.2), (300, 50, -25, 0.02), (100, -10, 5, 1)]:
         angles = {"azimuth": azimuth, "elevation": elevation, "tilt": tilt}
