@@ -81,7 +81,8 @@ class Settler[Tag]:
         if not seen.fixed:
             self._road, self._mounted = Road(), None
         elif view and link.confirmed and (footing := Footing.of(link.key, view)):
-            self._road.add(footing)
+            # A track's sizes are wrong alike only within one class. Else a change of class would look like a slope.
+            self._road.add(footing._replace(vehicle=f"{link.key} {view.category} {view.detection.category}"))
         return track, observation
 
     def _confirm(self, track: Track, link: Link) -> None:

@@ -153,6 +153,16 @@ def test_a_van_that_is_taken_for_a_bus_still_has_its_speed():
     assert np.median(speeds) == pytest.approx(50, rel=0.05)
 
 
+def test_vans_whose_class_changes_do_not_overrule_a_true_camera(caplog):
+    def classed(view):
+        return replace(view, detection=replace(view.detection, category="truck" if view.box.y2 < 330 else "car"))
+
+    frames = ([parked, *map(classed, vans)] for parked, *vans in traffic([Size(4.6, 1.85, 1.8)] * 2))
+    speeds = [view.speed_kmh for views in list(settled(frames, camera=POLE))[12:] for view in views[1:]]
+    assert "do not fit the camera" not in caplog.text
+    assert np.median(speeds) == pytest.approx(50, rel=0.05)
+
+
 def test_a_moving_camera_gives_distances_but_no_speeds():
     views = [view for views in settled(traffic([CAR]), fixed=False, camera=POLE) for view in views]
     assert all(view.distance and view.speed_kmh is None for view in views)
