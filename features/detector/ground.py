@@ -79,7 +79,7 @@ def _texture(
         tiles = cv2.copyMakeBorder(texture, 0, len(texture), 0, len(texture), cv2.BORDER_REFLECT)
         warped = cv2.warpPerspective(tiles, to_window, (width, height), borderMode=cv2.BORDER_WRAP)
         window = np.s_[y : y + height, x : x + width]
-        cv2.copyTo(warped, cv2.compare(mask[window], 127, cv2.CMP_GT), picture[window])
+        cv2.copyTo(warped, (mask[window] > 127).view(np.uint8), picture[window])
 
 
 def _marks(spot: Floats, rng: np.random.Generator) -> Iterator[Floats]:

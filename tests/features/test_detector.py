@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import onnxruntime
@@ -9,6 +10,7 @@ from PIL import Image
 from torch.utils.data import default_collate
 
 from features.detector.augment import Batch, augmented
+from features.detector.ground import _texture
 from features.detector.layout import Layout
 from features.detector.loss import detection_loss
 from features.detector.network import BACKBONE, STRIDES, Cells, Network, decoded
@@ -38,6 +40,14 @@ def trained(random_shards, hog_model, command, tmp_path_factory):
     result = command("features.training", random_shards[0].path.parent, path, "--detector", "--samples", 16)
     assert "held-out models: it finds" in result.stdout, result.stderr
     return path
+
+
+def test_ground_that_shows_in_one_pixel_is_laid():
+    picture, stage = np.zeros((1, 1, 3), np.uint8), SimpleNamespace(on_ground=np.array, ground_to_picture=np.eye(3))
+    _texture(
+        picture, stage, [(-9, -9), (-9, 30), (30, -9)], np.full((4, 4, 3), 99, np.uint8), 1, np.random.default_rng(0)
+    )
+    assert picture.tolist() == [[[99] * 3]]
 
 
 def test_objects_stand_within_their_3d_boxes_and_clear_of_each_other(sprites):
