@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from predict import Camera, Pose
 from render.cars.fleet import generate_fleet
@@ -77,7 +78,8 @@ with tempfile.TemporaryDirectory() as name:
     options = "--model", "shipped", "--focal", CAMERA.fx, "--pitch", CAMERA.pitch, "--height", CAMERA.height
     command = sys.executable, "-m", "predict", clip, *options, "--draw", folder / "drawn"
     subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-    first, *others = [frame.picture for frame in read_frames(folder / "drawn" / clip.name, 1, FPS)][WARM_UP:]
+    drawn = list(read_frames(folder / "drawn" / clip.name, 1, FPS))
+first, *others = (Image.fromarray(frame.image) for frame in drawn[WARM_UP:])
 first.save(
     Path(__file__).with_name("traffic.webp"), save_all=True, append_images=others, duration=1000 // FPS, quality=60
 )

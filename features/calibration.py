@@ -38,12 +38,13 @@ def run_trials(model: Model, category_name: str, synthesiser: Synthesiser, count
     return trials
 
 
-def fit_calibration(trials: Sequence[Trial]) -> Calibration:
+def fit_calibration(trials: Sequence[Trial], doubt: float = 0) -> Calibration:
+    """`doubt` is taken from the log odds of presence."""
     scores = np.array([evidence(posterior) for _, posterior in trials])
     present = np.array([sample.present for sample, _ in trials])
     right = np.array([angle_error(posterior.azimuth, sample.angles[0]) <= TOLERANCE for sample, posterior in trials])
-    presence = 0.0, *fit_logistic(scores[:, 1:2], present)
-    return Calibration(presence, fit_logistic(scores[present, :2], right[present]))
+    slope, constant = fit_logistic(scores[:, 1:2], present)
+    return Calibration((0.0, slope, constant - doubt), fit_logistic(scores[present, :2], right[present]))
 
 
 def fit_logistic(scores: Floats, outcomes: np.ndarray) -> tuple[float, ...]:

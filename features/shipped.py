@@ -14,8 +14,8 @@ from viewpoint.running.parallel import core_count, map_in_order
 
 DIMENSIONS = 32
 # A CAD model is a vehicle if the median logit of presence, over so many of its renders, is above this.
-# Cars score about 6, and motorcycles, which it would get wrong, up to 2.
-VIEWS_A_MODEL, LEAST_PRESENCE = 4, 3.0
+# Vehicles score about 6, and aeroplanes, which it would get wrong, up to 4.
+VIEWS_A_MODEL, LEAST_PRESENCE = 4, 4.5
 LEAST_VEHICLE_SHARE = 0.75
 
 

@@ -16,10 +16,12 @@ from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.pose import FLIP_YZ, Pose
 from viewpoint.geometry.vehicles import Size
 
+LEAST_CONFIDENCE = 0.7  # of an answer that is ok
+
 
 class Status(StrEnum):
     OK = "ok"
-    UNCERTAIN = "uncertain"  # there is an object, but the azimuth is more likely wrong than right
+    UNCERTAIN = "uncertain"  # there is an object, but its azimuth is in doubt
     NO_OBJECT = "no-object"
     ERROR = "error"
 
@@ -72,7 +74,9 @@ class Prediction:
 
     @property
     def status(self) -> Status:
-        return Status.NO_OBJECT if self.presence < 0.5 else Status.UNCERTAIN if self.confidence < 0.5 else Status.OK
+        if self.presence < 0.5:
+            return Status.NO_OBJECT
+        return Status.OK if self.confidence >= LEAST_CONFIDENCE else Status.UNCERTAIN
 
     @property
     def modes(self) -> tuple[Mode, ...]:

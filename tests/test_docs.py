@@ -66,7 +66,7 @@ SHOWS = {
     "build_model(": r"data/models/vgg16\.h5",
     "render_folder(": r"data/renders/saloon-0-000\.\w+\.000\.h5",
     "train_model(": r"Validation\(azimuth=\d",
-    "python -m predict car.jpg": r"car\.jpg +\d+\.\d",
+    "python -m predict car.jpg": r"^ +\d+\.\d[^\n]* car\.jpg",
     "--draw drawings": r"drawings/\w+\.(jpg|mp4)",
     "> viewpoints.csv": rf"\.jpg,[^\n]*{FORTY}",
     "--output archive.csv": rf"photos/car\.jpg,[^\n]*{FORTY}",

@@ -3,21 +3,24 @@
 import csv
 import io
 import json
+import re
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from evaluation.keypoints import evaluate_keypoints, read_keypoint_labels
 from evaluation.readers import Dataset, read_dataset
 from evaluation.scoring import evaluate
 from predict import Predictor, Status
+from predict.detect import Finder
 from predict.model import SHIPPED_MODEL
-from render.cars.design import STYLES
 from tests.layouts import keypoint_labels
-from viewpoint.geometry.angles import viewpoint_to_rotation
-from viewpoint.geometry.vehicles import CAR_KEYPOINTS
+from viewpoint.geometry.angles import angle_error, viewpoint_to_rotation
+from viewpoint.geometry.boxes import overlaps
+from viewpoint.geometry.vehicles import CAR_KEYPOINTS, TYPICAL_SIZES
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +36,9 @@ def folder(photo, tmp_path):
 
 
 def test_it_is_small_and_holds_only_generated_meshes_and_no_paths(shipped):
-    assert SHIPPED_MODEL.stat().st_size <= 30e6
-    assert {cad.name.split("-")[0] for cad in shipped.model.description.cads} == set(STYLES)
+    assert SHIPPED_MODEL.stat().st_size <= 35e6
+    assert all(re.fullmatch(r"\w+/[a-z-]+-0-\d{3}", cad.name) for cad in shipped.model.description.cads)
+    assert shipped.model.description.classes == shipped.model.detector_classes == sorted(TYPICAL_SIZES)
     assert shipped.model.description.recipe["photos"] is None
     assert b"site-packages" not in SHIPPED_MODEL.read_bytes()
 
@@ -57,6 +61,37 @@ def test_it_answers_when_no_model_is_named_and_every_format_gives_the_status(fol
 @pytest.mark.parametrize("turn", [-15, 15])
 def test_turning_a_picture_anticlockwise_raises_the_tilt(shipped, photo, turn):
     assert shipped.predict(photo.rotate(turn, expand=True)).tilt == pytest.approx(turn, abs=4)
+
+
+def test_a_photo_with_a_margin_gets_its_car_s_box_class_and_size(shipped, street, photo):
+    box = street[1]
+    view = shipped.predict(street[0].crop(frame := box.grown(1.7).rounded(0)))
+    assert overlaps(view.box.shifted(*frame[:2]), box) > 0.75
+    assert (view.category, view.azimuth, view.size.length) == (
+        "car",
+        pytest.approx(40, abs=6),
+        pytest.approx(4.1, abs=0.5),
+    )
+    assert shipped.predict(photo).box == (0, 0, *photo.size)
+
+
+def test_confidence_falls_with_the_size_in_pixels_as_accuracy_does(shipped, assets):
+    labels, confidences = read_dataset(assets / "photos/stanford").labels[5::15], []
+    photos, true = [Image.open(label.source.path) for label in labels], [label.viewpoint.azimuth for label in labels]
+    for height in (10, 16, 48):
+        views = shipped.predict_batch([ImageOps.contain(photo, (9 * height, height)) for photo in photos])
+        confidences.append(np.mean([view.confidence for view in views]))
+        right = angle_error([view.azimuth for view in views], true) <= 30
+        assert confidences[-1] == pytest.approx(right.mean(), abs=0.1)
+    assert confidences[0] < confidences[1] < confidences[2] and confidences[0] < 0.85
+
+
+def test_the_base_install_finds_vehicles_with_the_shipped_detector(shipped, street, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    monkeypatch.setattr("predict.detect.choice.exported_detr", None)
+    left, right = (view for view, _, _ in Finder(shipped).find(street[0]))
+    assert (left.azimuth, right.azimuth) == pytest.approx((160, 40), abs=8)
+    assert overlaps(right.box, street[1]) > 0.7
 
 
 def test_a_close_up_is_no_object(shipped, shards):

@@ -46,6 +46,8 @@ LONG_RUN, CPU_SAMPLES_A_MINUTE, GPU_SAMPLES_A_MINUTE = 30_000, 1000, 30_000
 BANK_VIEWS = 2400  # a category
 # Calibration takes a sample for every so many that were trained on, within these limits.
 TRAINED_TO_ONE_TRIAL, TRIAL_LIMITS = 10, (64, 2000)
+# In log odds. Calibration's empty scenes have backgrounds that were trained on, and new ones fool a head more often.
+PRESENCE_DOUBT = 1.0
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,9 @@ def train_model(
         with bank.writing(model) as partial:
             with closing(Model(partial)) as saved:
                 trials = {category: run_trials(saved, category, held_out[category], count) for category in heads}
-            store_calibration(partial, fit_calibration([trial for category in heads for trial in trials[category]]))
+            store_calibration(
+                partial, fit_calibration([trial for name in heads for trial in trials[name]], PRESENCE_DOUBT)
+            )
     scores = {name: Validation.of(trials[name]) for name in heads}
     for name in (name for name in heads if scores[name].is_near_chance):
         log.warning(

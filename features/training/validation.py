@@ -19,8 +19,9 @@ from viewpoint.geometry.boxes import overlaps
 from viewpoint.running.parallel import batched
 
 CHANCE = 100 * TOLERANCE / 180  # the percentage of guesses that are right
-# A box is loose if it fills less of its crop than the first. It is found if the head's overlaps it by the second.
-LOOSE_SHARE, FOUND_OVERLAP = 0.6, 0.7
+# A box is loose if it fills less of its crop than the first. It is found if the head's overlaps it by the second,
+# from where further looks close in.
+LOOSE_SHARE, FOUND_OVERLAP = 0.6, 0.5
 
 
 @dataclass(frozen=True)

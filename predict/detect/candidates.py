@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from viewpoint.geometry.angles import Floats
-from viewpoint.geometry.boxes import SMALLEST_SIDE, Box, overlaps
+from viewpoint.geometry.boxes import SMALLEST_SIDE, Box, intersections, overlaps
 from viewpoint.geometry.crop import Pixels
 from viewpoint.geometry.frame import Detection, Frame
 
@@ -27,14 +27,24 @@ def corners(boxes: Floats) -> Floats:
 
 
 def distinct(
-    frame: Frame, boxes: Floats, scores: Floats, names: Sequence[str] | np.ndarray, same_object: float
+    frame: Frame,
+    boxes: Floats,
+    scores: Floats,
+    names: Sequence[str] | np.ndarray,
+    same_object: float,
+    part: float = np.inf,
 ) -> list[Detection]:
-    """Non-maximum suppression, likeliest first. Boxes that overlap more than `same_object` are one object."""
+    """Non-maximum suppression, likeliest first. Boxes that overlap more than `same_object` are one object.
+
+    So are two of which one has more than the share `part` of its area inside the other.
+    """
     boxes, found = boxes.clip(0, frame.size * 2).astype(float).round(1), list[Detection]()
     rows = np.argsort(-scores, kind="stable")
     rows = rows[(boxes[rows, 2:] - boxes[rows, :2]).min(axis=1) >= SMALLEST_SIDE][:MOST_CANDIDATES]
+    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
     while len(rows):
         best, rest = rows[0], rows[1:]
         found.append(Detection(Box(*boxes[best].tolist()), str(names[best]), min(float(scores[best]), 1)))
-        rows = rest[overlaps(boxes[best], boxes[rest])[0] <= same_object]
+        inside = intersections(boxes[best], boxes[rest])[0] / np.minimum(areas[best], areas[rest])
+        rows = rest[(overlaps(boxes[best], boxes[rest])[0] <= same_object) & (inside <= part)]
     return found

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +16,7 @@ from predict.model import SHIPPED_MODEL, Model, find_model
 from viewpoint.errors import SvpError
 from viewpoint.geometry.frame import Detection, Frame
 from viewpoint.geometry.vehicles import VEHICLE_CLASSES
+from viewpoint.running.terminal import log
 
 TRAIN = "`make train ARGS=--detector` adds one"
 
@@ -43,6 +45,7 @@ def load_detector(
     """`source` is a model file or 'shipped', 'detr', another DETR checkpoint's name or folder, or an .onnx file.
 
     By default it is the model's own detector, or else the shipped one, with DETR for the classes that it lacks.
+    DETR is more accurate than the shipped one, and takes its place wherever it is installed.
     """
     name, usual = os.fspath(source or ""), _objects_of(model)
     if name and name != "shipped" and not name.lower().endswith((".h5", ".hdf5")):
@@ -62,10 +65,13 @@ def load_detector(
 
 
 def _own_and_detr(owner: Model, classes: Sequence[str], least_score: float | None, fine: bool) -> Detector:
-    known, detectors = owner.detector_classes, list[Detector]()
+    is_shipped, detectors = owner.path == SHIPPED_MODEL, list[Detector]()
+    known = [] if is_shipped and find_spec("transformers") else owner.detector_classes
     ours = [name for name in classes if knows(known, name)]
     others = [name for name in classes if name not in ours]
     choose_classes(others, [*known, *COCO_CLASSES])  # a slip of the keyboard must not start a download
+    if ours and is_shipped:
+        log.info("Detector: the shipped one. The detect extra adds DETR, which is slower and more accurate")
     if ours:
         detectors.append(DenseDetector(owner, choose_classes(ours, known), least_score, fine))
     if others:

@@ -11,7 +11,7 @@ from predict.runtime import Sessions
 from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.frame import Detection, Frame
 
-LEAST_SCORE, SAME_OBJECT = 0.4, 0.55
+LEAST_SCORE, SAME_OBJECT, PART = 0.37, 0.55, 0.8
 STRIDE = 32
 # A picture of so many pixels is searched at its own size. One with k times as many is scaled by k ** -SHRINKING.
 NATIVE_PIXELS, SHRINKING, MOST_PIXELS, MOST_ENLARGED = 180_000, 0.22, 6_000_000, 2
@@ -35,7 +35,7 @@ class DenseDetector:
         """The objects, likeliest first."""
         levels = [self._search(frame, scale, level > 0, threads) for level, scale in enumerate(self._scales(frame))]
         boxes, scores, names = map(np.concatenate, zip(*levels, strict=True))
-        return distinct(frame, boxes, scores, names, SAME_OBJECT)
+        return distinct(frame, boxes, scores, names, SAME_OBJECT, PART)
 
     def _scales(self, frame: Frame) -> Iterator[float]:
         pixels = math.prod(frame.size)

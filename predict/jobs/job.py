@@ -3,6 +3,7 @@
 Modules that only some options need are imported where they are needed, as a cold start is mostly imports.
 """
 
+import math
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Sized
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 Requests = Iterable[Request | Failure]
 # No crop of a vehicle but a lorry's or a coach's side is wider than this many times its height.
 WIDEST_CROP = 3.2
+LEAST_SUBJECT = 0.15  # an object that is found in less of its picture may not be alone there
 
 
 @dataclass(frozen=True)
@@ -190,4 +192,10 @@ class Job:
 def _may_be_a_scene(view: Prediction | None) -> bool:
     if view is None:
         return False
-    return view.presence < 0.9 or view.status is not Status.OK or view.box.width > WIDEST_CROP * view.box.height
+    is_small = view.box.area < LEAST_SUBJECT * math.prod(view.image_size)
+    return (
+        is_small
+        or view.presence < 0.9
+        or view.status is not Status.OK
+        or view.box.width > WIDEST_CROP * view.box.height
+    )

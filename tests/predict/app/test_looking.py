@@ -2,6 +2,7 @@
 
 import csv
 import json
+from urllib.parse import quote_plus
 
 import numpy as np
 import pytest
@@ -57,7 +58,7 @@ def test_a_photo_shows_its_vehicles_and_their_numbers_can_be_taken(page, street,
     for number in (0, 1, 0):
         lines.nth(number).click()
         expect(page.locator("#picked-note")).to_contain_text(f"Azimuth {rows[number]['azimuth']:.1f}°"[:10])
-        assert f"cad={rows[number]['cad']}&" in page.locator("#renders img").first.get_attribute("src")
+        assert f"cad={quote_plus(rows[number]['cad'])}&" in page.locator("#renders img").first.get_attribute("src")
         expect(page.locator("#drawing .picked")).to_contain_text(f"{number + 1} · ")
     assert page.locator("#drawing .picked .tag").bounding_box()["height"] >= 16
     with page.expect_download() as download:
