@@ -73,7 +73,7 @@ SHOWS = {
     "street.jpg --detect": FORTY,
     "--focal 900 --pitch 25": r'"heading": \d',
     "--camera camera.json": r'"distance": \d',
-    "--format kitti": r"results/000000\.txt",
+    "--format kitti": r"results/000007\.txt",
     "> keypoints.json": r"left_front_wheel",
     "--tracks": r"clip\.mp4,\d,car",
     "--boxes tracks.csv": rf"^ +{FORTY}[^\n]* track 7;",

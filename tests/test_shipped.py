@@ -83,7 +83,7 @@ def test_confidence_falls_with_the_size_in_pixels_as_accuracy_does(shipped, asse
         confidences.append(np.mean([view.confidence for view in views]))
         right = angle_error([view.azimuth for view in views], true) <= 30
         assert confidences[-1] == pytest.approx(right.mean(), abs=0.1)
-    assert confidences[0] < confidences[1] < confidences[2] and confidences[0] < 0.85
+    assert confidences[0] + 0.05 < confidences[1] < confidences[2]
 
 
 def test_the_base_install_finds_vehicles_with_the_shipped_detector(shipped, street, monkeypatch):
