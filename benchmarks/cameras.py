@@ -10,10 +10,9 @@ import numpy as np
 from benchmarks import assets_argument
 from evaluation.readers import Subset, read_dataset
 from evaluation.scoring import evaluate
-from predict import Predictor
+from predict import Prediction, Predictor
 from predict.estimate.posterior import TOLERANCE
 from predict.model import SHIPPED_MODEL
-from predict.prediction import LEAST_CONFIDENCE
 from viewpoint.formats.records import Annotation
 from viewpoint.geometry.vehicles import VEHICLE_CLASSES
 from viewpoint.running.commands import run_command
@@ -49,7 +48,7 @@ def cameras(assets: Path, model: Path, only: tuple[str, ...]) -> None:
     for name in only or ROWS:
         dataset = read_dataset(assets / "photos" / ROWS[name][0])
         result = evaluate(predictor, replace(dataset, labels=list(filter(ROWS[name][1], dataset.labels))))
-        scores, ok = result.scores, result.errors.confidence >= LEAST_CONFIDENCE
+        scores, ok = result.scores, result.errors.confidence >= Prediction.LEAST_CONFIDENCE
         rotation = f"{scores.geodesic.within[TOLERANCE]:.0f}%" if scores.geodesic else ""
         print(
             f"| {name} | {scores.count} | {scores.azimuth.median:.1f}° | {scores.azimuth.within[10]:.1f}% "

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import ClassVar
 
 from predict.estimate.keypoints import Keypoint
 from predict.estimate.posterior import Mode, find_modes
@@ -16,8 +17,6 @@ from viewpoint.geometry.frame import Detection
 from viewpoint.geometry.pose import FLIP_YZ, Pose
 from viewpoint.geometry.vehicles import Size
 
-LEAST_CONFIDENCE = 0.7  # of an answer that is ok
-
 
 class Status(StrEnum):
     OK = "ok"
@@ -28,6 +27,8 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Prediction:
+    LEAST_CONFIDENCE: ClassVar[float] = 0.7  # of an answer that is ok. Below it, many are back to front
+
     pose: Pose = field(hash=False)
     has_tilt: bool  # only a trained encoder tells it
     confidence: float  # the probability that the azimuth is within 30 degrees
@@ -76,7 +77,7 @@ class Prediction:
     def status(self) -> Status:
         if self.presence < 0.5:
             return Status.NO_OBJECT
-        return Status.OK if self.confidence >= LEAST_CONFIDENCE else Status.UNCERTAIN
+        return Status.OK if self.confidence >= self.LEAST_CONFIDENCE else Status.UNCERTAIN
 
     @property
     def modes(self) -> tuple[Mode, ...]:

@@ -11,6 +11,8 @@ from viewpoint.geometry.pose import Pose
 class ExactPrediction(Prediction):
     """Its confidence is the probability that it is that object, with its rotation within 15 degrees."""
 
+    LEAST_CONFIDENCE = 0.5  # its tolerance is already the stricter
+
     fitted: tuple[Camera, Pose] = field(hash=False)
 
     @property

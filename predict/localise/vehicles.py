@@ -14,8 +14,7 @@ from viewpoint.geometry.pose import Pose
 from viewpoint.geometry.vehicles import TYPICAL_SIZES, VEHICLE_CLASSES, Size, TypicalSize, typical_size
 
 # The standard deviations of the size that an encoder tells, as shares: of all sides together, and of each alone.
-# It sees proportions, but can only guess the scale, from the CAD models that it was trained on.
-TOLD_SCALE, TOLD_SIDES = 0.2, Size(0.07, 0.05, 0.05)
+TOLD_SCALE, TOLD_SIDES = 0.08, Size(0.07, 0.05, 0.05)
 USUAL = Trust()
 # Other classes' sizes are tried for a vehicle that is this share of the camera's height from a known road.
 OFF_THE_ROAD, RIGHT_CLASS_ODDS = 0.12, 100
