@@ -103,10 +103,10 @@ class Predictor:
         return chain.from_iterable(spread_batches(work, self._taken(queries), size))
 
     def nearest_cads(self, image: ImageLike, box: BoxLike = None) -> list[Match]:
-        """Each CAD model's render that is most like the object, nearest first."""
+        """For each CAD model of the object's class, the render that is most like it, nearest first."""
         pipeline, roi = self.pipeline, or_raise(self.crop(image, None, [_to_detection(box)])[0], image)
-        category = pipeline.categories.of(roi.detection.category)
         _, features = pipeline.encode([roi], threads_for_one())
+        category = pipeline.categories.seen_in(features[0], pipeline.categories.of(roi.detection.category))
         [(_, similarities)] = pipeline.estimate(features, category)
         order = np.argsort(-similarities)
         firsts = np.unique(self.model.labels[category.rows]["cad"][order], return_index=True)[1]

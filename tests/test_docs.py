@@ -47,7 +47,7 @@ SMALLER = {
     r"^(sudo|source|dask) .*": "",
 }
 FORTY = r"\b(3[2-9]|4[0-7])\.\d"  # the hatchback's azimuth, in every photo, to within 8 degrees
-# By a piece of an example, what it must print or write. The names of new files count, and every example has a line.
+# By a piece of an example, what it must print or write. The names of those files count, and every example has a line.
 SHOWS = {
     "make test": r"pytest",
     "recipe/vehicles.sh": r"\A\s*\Z",  # no error of syntax
@@ -88,7 +88,7 @@ SHOWS = {
     "Finder().find(": rf"car Box\([^\n]*\) {FORTY}",
     "FunctionDetector(": rf"ok, azimuth {FORTY}",
     "keypoints=True": r"\d True",
-    "side_name(": r"^front-left 0\.0\d* \S*hatchback",
+    "side_name(": r"^front-left 0\.0\d* car/",
     "view.size": r"Size\(length=[34]\.",
     "sv.LineZone": r"^0 0$",
     "Tracker(": rf"^7 {FORTY}.*\n7 {FORTY}",
@@ -101,6 +101,10 @@ EXACT = ROOT / "docs/exact-objects.md"
 def examples(page):
     blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.S | re.M)
     return [(language, code) for language, code in blocks if NEEDS_SLURM not in code]
+
+
+def stamps(folder):
+    return {(path, path.lstat().st_mtime_ns) for path in folder.rglob("*")}
 
 
 @pytest.fixture(scope="module")
@@ -165,12 +169,12 @@ def test_the_examples_run(page, folder):
             code = re.sub(pattern, replacement, code, flags=re.M)
         if not code.strip():
             continue
-        before = set(folder.rglob("*"))
+        before = stamps(folder)
         command = [sys.executable, "-c", code] if language == "python" else ["bash", "-e", "-o", "pipefail", "-c", code]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         assert result.returncode == 0, f"{code}\n{result.stderr}"
         written = [(folder / name).read_text() for name in re.findall(r"(?:>|--output|--tracks) (\w+\.\w+)", code)]
-        new = sorted(str(path.relative_to(folder)) for path in set(folder.rglob("*")) - before)
+        new = sorted(str(path.relative_to(folder)) for path, _ in stamps(folder) - before)
         shown = "\n".join([result.stderr, result.stdout, *written, *new])
         patterns = [pattern for piece, pattern in SHOWS.items() if piece in example]
         assert patterns, example
