@@ -36,6 +36,7 @@ def folder(photo, tmp_path):
 
 
 def test_it_is_small_and_holds_only_generated_meshes_and_no_paths(shipped):
+    assert SHIPPED_MODEL.stat().st_size - len(shipped.model.detector()) <= 30e6
     assert SHIPPED_MODEL.stat().st_size <= 35e6
     assert all(re.fullmatch(r"\w+/[a-z-]+-0-\d{3}", cad.name) for cad in shipped.model.description.cads)
     assert shipped.model.description.classes == shipped.model.detector_classes == sorted(TYPICAL_SIZES)
