@@ -17,6 +17,7 @@ from evaluation.scoring import evaluate
 from predict import Predictor, Status
 from predict.detect import Finder
 from predict.model import SHIPPED_MODEL
+from render.cars.design import STYLES
 from tests.layouts import keypoint_labels
 from viewpoint.geometry.angles import angle_error, viewpoint_to_rotation
 from viewpoint.geometry.boxes import overlaps
@@ -39,6 +40,7 @@ def test_it_is_small_and_holds_only_generated_meshes_and_no_paths(shipped):
     assert SHIPPED_MODEL.stat().st_size - len(shipped.model.detector()) <= 30e6
     assert SHIPPED_MODEL.stat().st_size <= 35e6
     assert all(re.fullmatch(r"\w+/[a-z-]+-0-\d{3}", cad.name) for cad in shipped.model.description.cads)
+    assert {Path(cad.name).name.split("-0-")[0] for cad in shipped.model.description.cads} >= set(STYLES)
     assert shipped.model.description.classes == shipped.model.detector_classes == sorted(TYPICAL_SIZES)
     assert shipped.model.description.recipe["photos"] is None
     assert b"site-packages" not in SHIPPED_MODEL.read_bytes()
