@@ -53,12 +53,15 @@ class Finder:
 
         return chain.from_iterable(spread(outcomes, requests))
 
+    def detect(self, frame: Frame, threads: int) -> list[Detection]:
+        """From left to right."""
+        return sorted(self.detector(frame, threads), key=lambda one: one.box or ())
+
     def views(self, frame: Frame, threads: int) -> list[Prediction]:
-        found, pipeline = sorted(self.detector(frame, threads), key=lambda one: one.box or ()), self.predictor.pipeline
+        found, pipeline = self.detect(frame, threads), self.predictor.pipeline
         if self.main:
-            found = sorted((one for one in found if _prominence(one, frame)), key=lambda one: _prominence(one, frame))[
-                -1:
-            ]
+            prominent = [one for one in found if _prominence(one, frame)]
+            found = sorted(prominent, key=lambda one: _prominence(one, frame))[-1:]
         return pipeline([pipeline.crop(frame, detection) for detection in found], threads, self.top, self.keypoints)
 
 

@@ -33,12 +33,14 @@ class Footing(NamedTuple):
     spread: float  # of its distance, as a share
 
     @classmethod
-    def of(cls, vehicle: Hashable, view: Prediction) -> "Footing | None":
+    def of(cls, track: int, view: Prediction) -> "Footing | None":
         """From a view that was placed without a road, if it is a good one."""
         if view.pose.t is None or not (view.size and view.distance and view.distance_spread):
             return None
         if view.status is not Status.OK or any(view.cut_edges):
             return None
+        # A track's sizes are wrong alike only within one class. Else a change of class would look like a slope.
+        vehicle = f"{track} {view.category} {view.detection.category}"
         return cls(
             vehicle, view.pose.t - view.pose.R[:, 2] * view.size.height / 2, view.distance_spread / view.distance
         )

@@ -101,10 +101,11 @@ def _follow(
     """Each frame, and then any damage to the clip or faults in its boxes."""
     boxes, faults = playback.boxes, list(playback.boxes.faults if playback.boxes else ())
 
-    def look(item: ClipFrame, threads: int) -> tuple[Shown, Look | None]:
+    def look(turn: tuple[ClipFrame, bool], threads: int) -> tuple[Shown, Look | None]:
+        item, search = turn
         source = replace(clip.source, frame=item.number, time=item.time, clock=item.clock)
         given = boxes.frames.get(item.number, []) if boxes else None
-        if isinstance(look := attempt(tracker.look, item.image, item.time, given, threads), SvpError):
+        if isinstance(look := attempt(tracker.look, item.image, item.time, given, search, threads), SvpError):
             if not isinstance(item.image, Path):  # every other frame would fail alike
                 raise look
             return Shown(source, [Failure(source, f"{item.image.name}: {look}")]), None
@@ -117,7 +118,8 @@ def _follow(
 
     each = _one_by_one if playback.live else spread
     settler = Settler[Shown](tracker.predictor.model, 0 if playback.live else LAG, tracker.keypoints)
-    looks = _until_damage(each(look, _until_damage(play(clip, playback), faults)), faults)
+    turns = ((item, tracker.is_due(item.time)) for item in _until_damage(play(clip, playback), faults))
+    looks = _until_damage(each(look, turns), faults)
     encoded = each(encode, ((shown, look, look and tracker.link(look)) for shown, look in looks))
     yield from chain.from_iterable(settler.add(shown, seen) for shown, seen in encoded)
     yield from settler.finish()

@@ -15,9 +15,9 @@ from viewpoint.geometry.frame import Detection
 DOUBLED, CROWDED = 0.6, 0.3
 # Each round of matching: how much the boxes are grown, and their least overlap then.
 ROUNDS = ((1.0, 0.3), (2.0, 0.2))
-# A track is confirmed by so many boxes, over so many seconds.
+# A track is confirmed by so many of the detector's boxes, over so many seconds.
 CONFIRMING_BOXES, CONFIRMING_SECONDS = 3, 0.3
-# The seconds that a track outlives its last box, before and after that. It may always miss one frame.
+# The seconds that a track outlives its last box, before and after that. It may always miss one search.
 TRIAL_PATIENCE, PATIENCE = 0.2, 2.0
 # Standard deviations in sizes of the box: of its edges, of its first speed, and of the change in that over a second.
 JITTER, FIRST_SPEED, ACCELERATION = 0.07, 4.0, 1.0
@@ -56,7 +56,7 @@ class Trail:
         state = self._moved(time - self.last)[0]
         return np.concatenate([state[:2] - (half := np.exp(state[2:]) / 2), state[:2] + half])
 
-    def add(self, box: Box, time: float) -> None:
+    def add(self, box: Box, time: float, detected: bool = True) -> None:
         seconds = time - self.last
         state, rates = self._moved(seconds)
         step, noise = np.array([[1, seconds], [0, 1]]), np.array([[seconds**2 / 3, seconds / 2], [seconds / 2, 1]])
@@ -64,7 +64,7 @@ class Trail:
         gain, error = covariance[0] / (covariance[0, 0] + JITTER**2), _state_of(box) - state
         self._state, self._rates = state + gain[0] * error, rates + gain[1] * error * (1, 1, SIDE_GAIN, SIDE_GAIN)
         self._covariance = covariance - np.outer(gain, covariance[0])
-        self.last, self.boxes, self.missed = time, self.boxes + 1, 0
+        self.last, self.boxes, self.missed = time, self.boxes + detected, 0
 
     def take_turn(self) -> bool:
         """Whether its last box is to be encoded."""
@@ -102,15 +102,18 @@ class Linker:
         """Of the tracks that may go on."""
         return {trail.key for trail in (*self._trails, *self._given.values())}
 
-    def __call__(self, detections: Sequence[Detection], time: float) -> list[Link]:
-        """For the next frame's boxes, in their order, but without doubles. A box that has a track keeps it."""
+    def __call__(self, detections: Sequence[Detection], time: float, detected: bool = True) -> list[Link]:
+        """For the next frame's boxes, in their order, but without doubles. A box that has a track keeps it.
+
+        Boxes that were not `detected`, but carried over from the last frame, neither start nor confirm a track.
+        """
         self._trails = [trail for trail in self._trails if not trail.is_over(time)]
         self._given = {track: trail for track, trail in self._given.items() if not trail.is_over(time)}
         for trail in (*self._trails, *self._given.values()):
-            trail.missed += 1
+            trail.missed += detected
         boxes = [detection.box for detection in detections if detection.box]
         free = [row for row, detection in enumerate(detections) if detection.track is None]
-        trails = self._linked(boxes, sorted(free, key=lambda row: -(detections[row].score or 0)), time)
+        trails = self._linked(boxes, sorted(free, key=lambda row: -(detections[row].score or 0)), time, detected)
         for row, track in enumerate(detection.track for detection in detections):
             if track is not None:
                 if track in self._given:
@@ -121,15 +124,15 @@ class Linker:
             for row, trail in sorted(trails.items())
         ]
 
-    def _linked(self, boxes: Sequence[Box], likeliest: Sequence[int], time: float) -> dict[int, Trail]:
+    def _linked(self, boxes: Sequence[Box], likeliest: Sequence[int], time: float, detected: bool) -> dict[int, Trail]:
         shares, rows = overlaps(boxes, boxes), list[int]()
         for row in likeliest:
             rows += [row] * bool((shares[row, rows] <= DOUBLED).all())
         trails = self._matched(boxes, rows, time)
         for row, trail in trails.items():
-            trail.add(boxes[row], time)
+            trail.add(boxes[row], time, detected)
         for row in rows:
-            if row not in trails and (shares[row, list(trails)] <= CROWDED).all():
+            if detected and row not in trails and (shares[row, list(trails)] <= CROWDED).all():
                 self._trails.append(trail := Trail(next(self._keys), boxes[row], time))
                 trails[row] = trail
         return trails

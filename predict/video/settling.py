@@ -12,12 +12,13 @@ from predict.localise.road import BUMPS, Footing, Road
 from predict.localise.vehicles import USUAL, expected_size, place_at_sizes, size_on_road
 from predict.model import Model
 from predict.prediction import Prediction
-from predict.video.linking import CONFIRMING_BOXES, CONFIRMING_SECONDS, Link
+from predict.video.linking import CONFIRMING_BOXES, Link
 from predict.video.track import Observation, Track
 from viewpoint.geometry.camera import Camera
 from viewpoint.running.terminal import log
 
 ROAD_SECONDS = 1.0  # between fits of the road
+SHORT_SHOT = 0.8  # seconds, within which the detector may not have searched often enough to confirm a track
 ON_FITTED_ROAD = Trust(slope=math.degrees(BUMPS), height=0)
 
 
@@ -55,7 +56,7 @@ class Settler[Tag]:
             yield from self.finish()
             self._shot, self._road, self._mounted = [seen], Road(), None
         elif seen and self._shot:
-            is_short = len(self._shot) + 1 < CONFIRMING_BOXES or seen.time - self._shot[0].time < CONFIRMING_SECONDS
+            is_short = len(self._shot) + 1 < CONFIRMING_BOXES or seen.time - self._shot[0].time < SHORT_SHOT
             self._shot = [*self._shot, seen] if is_short else []
         seen = seen or Seen(0, None, False, False, (), {}, set(self._tracks))
         self._waiting.append((tag, seen, [self._observed(link, seen) for link in seen.links]))
@@ -81,8 +82,7 @@ class Settler[Tag]:
         if not seen.fixed:
             self._road, self._mounted = Road(), None
         elif view and link.confirmed and (footing := Footing.of(link.key, view)):
-            # A track's sizes are wrong alike only within one class. Else a change of class would look like a slope.
-            self._road.add(footing._replace(vehicle=f"{link.key} {view.category} {view.detection.category}"))
+            self._road.add(footing)
         return track, observation
 
     def _confirm(self, track: Track, link: Link) -> None:

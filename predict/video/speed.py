@@ -5,6 +5,7 @@ import numpy as np
 from viewpoint.geometry.angles import Floats
 
 KMH = 3.6  # in a metre a second
+STANDING_KMH = 0.5  # less is only the jitter of the fit
 # The spread in seconds of the window over which a line is fitted, by the box's side in pixels: a small one jitters.
 SIDES, WINDOWS = (30, 100), (0.9, 0.4)
 # Seconds: the window's reach, and the least spread of times that will do.
@@ -24,4 +25,5 @@ def speeds_at(moments: Floats, sides: Floats, times: Floats, places: Floats, wei
         velocities = shares * centred @ places / variances
         errors = np.linalg.norm(places - (shares @ places)[:, None] - centred[..., None] * velocities[:, None], axis=2)
         robust = near / (1 + (errors / (OUTLIER * (shares * errors).sum(axis=1, keepdims=True) + 1e-6)) ** 2)
-    return np.where(variances[:, 0] >= SHORTEST**2, KMH * np.linalg.norm(velocities, axis=1), np.nan)
+    speeds = KMH * np.linalg.norm(velocities, axis=1)
+    return np.where(variances[:, 0] >= SHORTEST**2, speeds * (speeds > STANDING_KMH), np.nan)

@@ -19,7 +19,6 @@ from viewpoint.geometry.vehicles import Size
 
 MOTION_SECONDS = 1.0  # over which it is seen where a box goes
 KEPT_KEYFRAMES = 6  # of those that have been given out
-STANDING_KMH = 0.5  # less is only the jitter of the fit
 CUT_WEIGHT = 0.003  # of a box that the frame cuts, for the size and the speed
 
 
@@ -118,7 +117,7 @@ class Track:
         moments, sides = np.transpose([(one.time, math.sqrt(one.box.area)) for one in stretch])
         speeds = speeds_at(moments, sides, *map(np.array, zip(*known, strict=True)))
         return [
-            view if one.place is None or math.isnan(speed) else replace(view, speed_kmh=speed * (speed > STANDING_KMH))
+            view if one.place is None or math.isnan(speed) else replace(view, speed_kmh=speed)
             for one, view, speed in zip(stretch, views, speeds.tolist(), strict=True)
         ]
 
