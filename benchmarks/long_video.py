@@ -6,14 +6,14 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import click
-import cv2
 import numpy as np
 import psutil
 from PIL import Image
 
 from benchmarks import assets_argument, fresh
 from benchmarks.timing import timed
-from viewpoint.formats.video import writing_video
+from predict.video.filming import as_jpeg
+from viewpoint.formats.video import read_frames, writing_video
 from viewpoint.running.commands import run_command
 
 PREDICT = (sys.executable, "-m", "predict", "--model", "shipped")
@@ -44,10 +44,10 @@ def speed(assets: Path) -> None:
 @assets_argument
 @click.option("--count", default=100000)
 def memory(assets: Path, count: int) -> None:
-    """The roadside frames at half their size, over and over on stdin, with metres, rows and tracks."""
-    paths, folder = sorted((assets / "photos/roadside/images").iterdir()), fresh("long-video")
-    frames = [cv2.imencode(".jpg", cv2.imread(path, cv2.IMREAD_REDUCED_COLOR_2))[1].tobytes() for path in paths]
-    options = "--focal", "750", "--pitch", "12", "--output", folder / "rows.csv", "--tracks", folder / "tracks.csv"
+    """A busy motorway's clip, over and over on stdin, with metres, rows and tracks."""
+    folder = fresh("long-video")
+    frames = [as_jpeg(frame.image) for frame in read_frames(assets / "photos/cctv/clip.avi", 1, FPS)]
+    options = "--focal", "400", "--pitch", "20", "--output", folder / "rows.csv", "--tracks", folder / "tracks.csv"
     with psutil.Popen([*PREDICT, "-", *options], stdin=subprocess.PIPE) as process:
         for number, frame in enumerate(islice(cycle(frames), count), 1):
             process.stdin.write(frame)

@@ -67,7 +67,7 @@ def cut_out(frame: Frame, detection: Detection, crop: Crop) -> Roi:
     common = replace(detection, box=box), box, frame.size, frame.time, camera
     if camera is None:
         return Roi(crop(frame.pixels, box.scaled(*frame.scale)), *common, crop.window(box))
-    pixels, framed, rectified = _rectify(frame, box, camera)
+    pixels, framed, rectified = _rectify(frame, box, camera, crop)
     return Roi(crop(pixels, framed), *common, crop.window(framed), rectified)
 
 
@@ -82,7 +82,7 @@ def cut_square(frame: Frame, detection: Detection, crop: Crop) -> Roi:
     """As a camera that faced the box would see it, with nothing stretched. The frame must have a camera."""
     assert frame.camera
     box, camera = frame.checked_box(detection.box), frame.camera.for_picture(*frame.size)
-    pixels, framed, rectified = _rectify(frame, box, camera, square=True)
+    pixels, framed, rectified = _rectify(frame, box, camera, crop, square=True)
     common = replace(detection, box=box), box, frame.size, frame.time, camera
     return Roi(crop(pixels, framed), *common, crop.window(framed), rectified)
 
@@ -94,7 +94,7 @@ def shrink_for(boxes: Sequence[Box | None], crop: Crop) -> Shrink:
     return lambda width, height: min(share * width, share * height, shortest) / (OVERSAMPLING * crop.size)
 
 
-def _rectify(frame: Frame, box: Box, camera: Camera, square: bool = False) -> tuple[Pixels, Box, Camera]:
+def _rectify(frame: Frame, box: Box, camera: Camera, crop: Crop, square: bool = False) -> tuple[Pixels, Box, Camera]:
     """Off the axis objects stretch, and they lean if the camera is not level. This view of the box undoes that."""
     import cv2  # slow to import
 
@@ -106,7 +106,9 @@ def _rectify(frame: Frame, box: Box, camera: Camera, square: bool = False) -> tu
         framed = Box(-1, -1, 1, 1).scaled(*[max(framed.width, framed.height) / 2] * 2)
     window = framed.grown(1.2)
     shorter, longer = sorted((window.width, window.height))
-    focal = min(max(2 * frame.scale[0] * camera.fx, 8 / shorter), LARGEST_RECTIFIED / longer)
+    native = frame.scale[0] * camera.fx  # a small box is enlarged, so that resampling it twice blurs it no more
+    focal = min(max(OVERSAMPLING * crop.size / shorter, native), 2 * native)
+    focal = min(max(focal, 8 / shorter), LARGEST_RECTIFIED / longer)
     rectified = Camera(focal, focal, -window.x1 * focal, -window.y1 * focal)
     # OpenCV counts from the centres of pixels, and we from their corners.
     to_centres = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])

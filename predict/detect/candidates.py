@@ -6,19 +6,22 @@ import cv2
 import numpy as np
 
 from viewpoint.geometry.angles import Floats
-from viewpoint.geometry.boxes import SMALLEST_SIDE, Box, intersections, overlaps
+from viewpoint.geometry.boxes import SMALLEST_SIDE, Box, intersections
 from viewpoint.geometry.crop import Pixels
 from viewpoint.geometry.frame import Detection, Frame
 
 # The input, and the metadata with the class names, of the graphs that SVP exports.
 PICTURE, CLASSES = "picture", "svp-classes"
 MOST_CANDIDATES = 20_000
+MOST_SHRUNK = 1.8  # in one step, beyond which interpolation would alias
 
 
 def resized(frame: Frame, size: Sequence[int]) -> Pixels:
-    reduced = frame.picture.reduce(max(int(frame.picture.width / size[0] / 2), 1)).convert("RGB")
-    method = cv2.INTER_AREA if reduced.width > 1.5 * size[0] else cv2.INTER_LINEAR
-    return cv2.resize(np.asarray(reduced), size, interpolation=method)
+    pixels = frame.array
+    while pixels.shape[1] > MOST_SHRUNK * size[0] and len(pixels) > 1:  # halving is far quicker than an exact average
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    pixels = cv2.resize(pixels, size)
+    return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
 
 
 def corners(boxes: Floats) -> Floats:
@@ -45,6 +48,7 @@ def distinct(
     while len(rows):
         best, rest = rows[0], rows[1:]
         found.append(Detection(Box(*boxes[best].tolist()), str(names[best]), min(float(scores[best]), 1)))
-        inside = intersections(boxes[best], boxes[rest])[0] / np.minimum(areas[best], areas[rest])
-        rows = rest[(overlaps(boxes[best], boxes[rest])[0] <= same_object) & (inside <= part)]
+        shared = intersections(boxes[best], boxes[rest])[0]
+        either, smaller = areas[best] + areas[rest] - shared, np.minimum(areas[best], areas[rest])
+        rows = rest[(shared <= same_object * either) & (shared <= part * smaller)]
     return found

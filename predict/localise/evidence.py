@@ -12,7 +12,6 @@ from predict.localise.shape import shape_of
 from predict.model import Model
 from predict.prediction import Prediction
 from viewpoint.geometry.angles import Floats
-from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.camera import Camera
 
 # Standard deviations in the picture: some pixels, and a share of the box's size.
@@ -46,45 +45,55 @@ class Expected(NamedTuple):
 
 def fit_views(model: Model, views: Sequence[Prediction], expected: Sequence[Expected], trust: Trust) -> Fit:
     """In the frames of the views' cameras, which they must have."""
-    facing = np.array([view.camera.facing(view.pose.ray) for view in views if view.camera])
-    parts = (_evidence(model, *each, trust) for each in zip(views, expected, facing, strict=True))
-    fit = fit_boxes(Evidence(*map(np.array, zip(*parts, strict=True))))
+    cameras = [view.camera for view in views if view.camera]
+    facing = np.array([camera.facing(view.pose.ray) for camera, view in zip(cameras, views, strict=True)])
+    fit = fit_boxes(_evidence(model, views, cameras, facing, expected, trust))
     return fit._replace(rotation=facing @ fit.rotation, centre=(facing @ fit.centre[..., None])[..., 0])
 
 
-def _evidence(model: Model, view: Prediction, expected: Expected, facing: Floats, trust: Trust) -> tuple:
-    """One row of an Evidence."""
-    camera = view.camera
-    assert camera
-    shape, box, cut = shape_of(model, view.match.cad), view.box, np.array(view.cut_edges)
-    found = [view.keypoints.get(name, (*box.centre, False, 0)) for name in model.description.keypoints]
-    points, side = np.array(found, float).reshape(-1, 4), math.sqrt(box.area)
-    edges, planes = _planes(camera, facing, box, points[:, :2])
-    edges /= math.hypot(EDGE_PIXELS, EDGE_SHARE * side)
-    weights = points[:, 3] * np.isfinite(shape.keypoints[:, 0]) / math.hypot(KEYPOINT_PIXELS, trust.keypoint * side)
-    up, is_level_known = camera.up @ facing, camera.pitch is not None
-    slope = math.hypot(math.radians(trust.slope), trust.height * up[2])
-    return (
-        np.concatenate([edges, (planes * weights[:, None, None]).reshape(-1, 3)]),
-        cut,
-        shape.hull,
-        np.nan_to_num(shape.keypoints).repeat(2, axis=0),
-        facing.T @ view.pose.R,
-        1 / np.radians([LEAN, LEAN, AZIMUTH]),
-        expected.sides,
-        np.linalg.inv(np.linalg.cholesky(expected.covariance)),
+def _evidence(
+    model: Model,
+    views: Sequence[Prediction],
+    cameras: Sequence[Camera],
+    facing: Floats,
+    expected: Sequence[Expected],
+    trust: Trust,
+) -> Evidence:
+    shapes, boxes = [shape_of(model, view.match.cad) for view in views], np.array([view.box for view in views])
+    names = model.description.keypoints if any(view.keypoints for view in views) else []
+    found = [[view.keypoints.get(name, (*view.box[:2], False, 0)) for name in names] for view in views]
+    points = np.array(found, float).reshape(len(views), len(names), 4)
+    on_shape = np.array([shape.keypoints[: len(names)] for shape in shapes])
+    sides = np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1, keepdims=True))
+    edges, planes = _planes(cameras, facing, boxes, points[..., :2])
+    edges /= np.hypot(EDGE_PIXELS, EDGE_SHARE * sides)[..., None]
+    weights = points[..., 3] * np.isfinite(on_shape[..., 0]) / np.hypot(KEYPOINT_PIXELS, trust.keypoint * sides)
+    up = (np.array([camera.up for camera in cameras])[:, None] @ facing)[:, 0]
+    is_level_known = np.array([camera.pitch is not None for camera in cameras])
+    heights = np.array([camera.height or 0 for camera in cameras])
+    return Evidence(
+        np.concatenate([edges, (planes * weights[..., None, None]).reshape(len(views), -1, 3)], axis=1),
+        np.array([view.cut_edges for view in views]),
+        np.array([shape.hull for shape in shapes]),
+        np.nan_to_num(on_shape).repeat(2, axis=1),
+        facing.swapaxes(1, 2) @ [view.pose.R for view in views],
+        np.tile(1 / np.radians([LEAN, LEAN, AZIMUTH]), (len(views), 1)),
+        np.array([one.sides for one in expected]),
+        np.linalg.inv(np.linalg.cholesky([one.covariance for one in expected])),
         up,
         is_level_known / math.radians(ROAD_LEAN),
-        camera.height or 0,
-        (is_level_known and camera.height is not None) / slope,
+        heights,
+        (is_level_known & (heights > 0)) / np.hypot(math.radians(trust.slope), trust.height * up[:, 2]),
     )
 
 
-def _planes(camera: Camera, facing: Floats, box: Box, points: Floats) -> tuple[Floats, Floats]:
-    """The normals of the box's four planes, and (K, 2, 3) for the points, scaled to give distances in pixels."""
-    rays = camera.rays(np.concatenate([ON_EDGES * (box.width, box.height) + box[:2], points])) @ facing
-    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    edges, through = np.cross(rays[1:8:2], rays[:8:2]), np.zeros((len(points), 2, 3))
-    through[..., :2], through[..., 2] = np.eye(2) * rays[8:, 2, None, None], -rays[8:, :2]
-    zoom = math.sqrt(camera.fx * camera.fy)
-    return zoom * edges / np.linalg.norm(edges, axis=1, keepdims=True), zoom * through
+def _planes(cameras: Sequence[Camera], facing: Floats, boxes: Floats, points: Floats) -> tuple[Floats, Floats]:
+    """The normals of each box's four planes, and (N, K, 2, 3) for its points, scaled to give distances in pixels."""
+    on_edges = boxes[:, None, :2] + ON_EDGES * (boxes[:, None, 2:] - boxes[:, None, :2])
+    pixels = np.concatenate([on_edges, points], axis=1)
+    rays = np.array(list(map(Camera.rays, cameras, pixels))) @ facing
+    rays /= np.linalg.norm(rays, axis=2, keepdims=True)
+    edges, through = np.cross(rays[:, 1:8:2], rays[:, :8:2]), np.zeros((*points.shape, 3))
+    through[..., :2], through[..., 2] = np.eye(2) * rays[:, 8:, 2, None, None], -rays[:, 8:, :2]
+    zooms = np.sqrt([camera.fx * camera.fy for camera in cameras])[:, None, None]
+    return zooms * edges / np.linalg.norm(edges, axis=2, keepdims=True), zooms[..., None] * through

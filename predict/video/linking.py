@@ -16,7 +16,7 @@ DOUBLED, CROWDED = 0.6, 0.3
 # Each round of matching: how much the boxes are grown, and their least overlap then.
 ROUNDS = ((1.0, 0.3), (2.0, 0.2))
 # A track is confirmed by so many of the detector's boxes, over so many seconds.
-CONFIRMING_BOXES, CONFIRMING_SECONDS = 3, 0.3
+CONFIRMING_BOXES, CONFIRMING_SECONDS = 2, 0.28
 # The seconds that a track outlives its last box, before and after that. It may always miss one search.
 TRIAL_PATIENCE, PATIENCE = 0.2, 2.0
 # Standard deviations in sizes of the box: of its edges, of its first speed, and of the change in that over a second.
@@ -24,7 +24,7 @@ JITTER, FIRST_SPEED, ACCELERATION = 0.07, 4.0, 1.0
 SIDE_GAIN = 0.3  # sides change far more slowly than they seem to as other things hide them
 MOST_GROWTH = 0.15  # that is expected between two boxes
 # Seconds until an object is encoded again: if its box is new or has changed, if it is steady, and if it is still.
-CHANGED_WAIT, STEADY_WAIT, STILL_WAIT = 0.14, 0.47, 1.9
+CHANGED_WAIT, STEADY_WAIT, STILL_WAIT = 0.27, 0.75, 1.9
 # In sizes of the box: a change of a side, a change of place, and what is neither.
 CHANGED_SIDE, CHANGED_PLACE, UNMOVED = 0.15, 1.0, 0.05
 

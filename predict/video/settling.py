@@ -123,7 +123,7 @@ class Settler[Tag]:
         mounted, alike, sizes = self._over_road(seen), list[Prediction](), list[Expected | None]()
         camera, trust = (mounted, ON_FITTED_ROAD) if mounted else (seen.camera, USUAL)
         for track, stretch in stretches.items():
-            best = track.best_view()
+            best = track.best_view
             alike += [best or views[len(alike)]] * len(stretch)
             sizes += [self._size_of(replace(best, camera=camera), trust) if best else None] * len(stretch)
         fitted = [

@@ -45,6 +45,7 @@ class Track:
     def add(self, observation: Observation, view: Prediction | None) -> None:
         """The first needs a view."""
         self.observations.append(observation)
+        vars(self).pop("best_view", None)
         if kind := observation.detection.category or (view.category if view else ""):
             self._votes[kind] += (observation.detection.score or 1) * math.sqrt(observation.box.area)
         if view is None:
@@ -63,6 +64,7 @@ class Track:
     def category(self) -> str:
         return max(self._votes, key=self._votes.__getitem__, default="")
 
+    @cached_property
     def best_view(self) -> Prediction | None:
         """Its clearest as one of its class, with the mean of the sizes that were fitted. None if it has no size."""
         if not self._best:
@@ -92,7 +94,7 @@ class Track:
             detection=replace(observation.detection, category=self.category, track=self.number),
             distribution=distribution,
             keypoints={},
-            size=best.size if (best := self.best_view()) else None,
+            size=self.best_view.size if self.best_view else None,
             time=observation.time,
         ), keyframes[0].view.azimuth
 

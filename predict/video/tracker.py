@@ -24,7 +24,7 @@ from viewpoint.running.parallel import threads_for_one
 from viewpoint.running.terminal import log
 
 # Vehicles are searched for at most once in so many seconds. In between, their boxes follow the optical flow.
-BETWEEN_SEARCHES = 0.19
+BETWEEN_SEARCHES = 0.28
 
 
 class Look(NamedTuple):

@@ -58,13 +58,13 @@ class Camera:
 
     def rays(self, pixels: ArrayLike) -> Floats:
         """Through (N, 2) pixels, as (N, 3) points at a depth of 1."""
-        points = (np.array(pixels, float) - self.intrinsics[:2, 2]) / (self.fx, self.fy)
+        points = (np.asarray(pixels, float) - np.array((self.cx, self.cy), float)) / (self.fx, self.fy)
         if self.distortion:
             import cv2  # slow to import
 
             lens, rounds = np.array(self.distortion), (cv2.TERM_CRITERIA_MAX_ITER, UNDISTORTING_ROUNDS, 0)
             points = cv2.undistortImagePoints(points[:, None], np.eye(3), lens, None, rounds)[:, 0]
-        return np.c_[points, np.ones(len(points))]
+        return np.column_stack([points, np.ones(len(points))])
 
     def pixels(self, points: Floats) -> Floats:
         """Where (N, 3) points of the camera's frame show."""
