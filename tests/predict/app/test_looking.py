@@ -143,6 +143,7 @@ def test_an_exact_object_shows_its_axes(new_page, crops):
         page.set_input_files("#photo", crops / "a.png")
         expect(page.locator("#drawing .picked")).to_be_visible()
         expect(page.locator("#vehicles")).not_to_contain_text("Seen from")
+        expect(page.locator("#picked-note")).to_contain_text("with its rotation within 15°")
         with page.expect_download() as download:
             page.click("#save-drawing")
     colours = {colour: count for count, colour in Image.open(download.value.path()).convert("RGB").getcolors(2**24)}

@@ -6,10 +6,11 @@ import { byId, element, figures } from "../dom.js";
 const RADIUS = 96; // of the dial's face in index.html
 const CADS_SHOWN = 3;
 
-export function showDetail(row, title) {
+export function showDetail(row, title, exact) {
+  const claim = exact ? `${row.category}, with its rotation within 15°` : "within 30°";
   byId("picked").textContent = title;
   byId("picked-note").textContent = [
-    `Azimuth ${row.azimuth.toFixed(1)}°, ${Math.round(100 * row.confidence)}% likely to be within 30°.`,
+    `Azimuth ${row.azimuth.toFixed(1)}°, ${Math.round(100 * row.confidence)}% likely to be ${claim}.`,
     ...row.modes.slice(1).map((mode) => `It may be ${Math.round(mode.azimuth)}° instead.`),
     row.size ? `About ${row.size.map((side) => side.toFixed(1)).join(" × ")} m.` : "",
     row.distance_spread ? `It is ${row.distance.toFixed(1)} ± ${row.distance_spread.toFixed(1)} m away.` : "",

@@ -92,7 +92,7 @@ export class Result {
     byId("detail").hidden = picked === null || !isObject(rows[picked]);
     if (byId("detail").hidden) return;
     const side = this.#sides ? `, from the ${this.#side(rows[picked])}` : "";
-    showDetail(rows[picked], this.#table.rows[picked].cells[0].textContent + side);
+    showDetail(rows[picked], this.#table.rows[picked].cells[0].textContent + side, !this.#sides);
     showFromAbove(rows, picked);
   }
 }
