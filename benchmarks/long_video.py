@@ -47,7 +47,18 @@ def memory(assets: Path, count: int) -> None:
     """A busy motorway's clip, over and over on stdin, with metres, rows and tracks."""
     folder = fresh("long-video")
     frames = [as_jpeg(frame.image) for frame in read_frames(assets / "photos/cctv/clip.avi", 1, FPS)]
-    options = "--focal", "400", "--pitch", "20", "--output", folder / "rows.csv", "--tracks", folder / "tracks.csv"
+    options = (
+        "--fps",
+        str(FPS),
+        "--focal",
+        "400",
+        "--pitch",
+        "20",
+        "--output",
+        folder / "rows.csv",
+        "--tracks",
+        folder / "tracks.csv",
+    )
     with psutil.Popen([*PREDICT, "-", *options], stdin=subprocess.PIPE) as process:
         for number, frame in enumerate(islice(cycle(frames), count), 1):
             process.stdin.write(frame)
