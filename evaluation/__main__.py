@@ -62,10 +62,10 @@ def evaluation(
     if images:
         raise click.UsageError("--images is for COCO files; the paths in a labels.csv are relative to it")
     if find_models(dataset):
-        if detect or subset or full or report or category:
-            raise click.UsageError("a BOP folder takes --model, --predictions, --split, --classes, --json and --device")
+        if subset or full or report or category:
+            raise click.UsageError("--subset, --full, --report and --category do not go with a BOP folder")
         loaded = {str(path or "SVP"): Predictor.load(path, refine, device=device) for path in models}
-        poses = evaluate_bop(dataset, loaded, predictions, split, parse_classes(classes))
+        poses = evaluate_bop(dataset, loaded, predictions, split, parse_classes(classes), detect)
         print(bop_to_json(dataset.resolve().name, poses) if as_json else format_bop_table(poses))
         if missed := max(result.failures for result in poses.values()):
             raise SvpError(f"{dataset}: {missed} boxes could not be predicted, and count as misses")

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from evaluation.bop_dataset import BopDataset, read_bop
 from evaluation.bop_metrics import WIDTH, figures, score_results
+from predict.detect import Finder
 from predict.jobs.outcomes import Request, predict_requests, reported, view_of
 from predict.predictor import Predictor
 from viewpoint.errors import SvpError, attempt
 from viewpoint.formats.bop import BopResult, object_number, read_results
 from viewpoint.formats.photo import read_photo
-from viewpoint.formats.records import Source
+from viewpoint.formats.records import Failure, Source
 from viewpoint.geometry.frame import Detection
 from viewpoint.running.terminal import log
 
@@ -32,8 +33,12 @@ def evaluate_bop(
     files: Collection[Path] = (),
     split: str | None = None,
     classes: Collection[str] = (),
+    detect: bool = False,
 ) -> dict[str, BopScores]:
-    """Models answer for the labelled boxes of the visible parts. Only the objects that they all hold are scored."""
+    """Models answer for the labelled boxes of the visible parts, or `detect` their own.
+
+    Only the objects that they all hold are scored.
+    """
     dataset, results = read_bop(root, split), {str(path): read_results(path) for path in files}
     numbers = {int(name) if name.isdecimal() else object_number(name) for name in classes} or set(dataset.objects)
     for predictor in predictors.values():
@@ -43,12 +48,13 @@ def evaluate_bop(
     if left_out := len(dataset.instances) - len(instances):
         log.info("%s: left out %d instances of other objects", root, left_out)
     dataset = replace(dataset, instances=instances)
-    results = {name: _predict(predictor, dataset) for name, predictor in predictors.items()} | results
+    answer = _detect if detect else _predict
+    results = {name: answer(predictor, dataset) for name, predictor in predictors.items()} | results
     width, scores = _width(dataset), {}
     for name, answers in results.items():
         scored = score_results(answers, dataset, width)
         groups = {f"obj_{n:06}": [row for row in scored if row.object == n] for n in dataset.objects} | {"all": scored}
-        failures = len(instances) - len(answers) if name in predictors else 0
+        failures = len(instances) - len(answers) if name in predictors and not detect else 0
         scores[name] = BopScores({group: figures(rows) for group, rows in groups.items() if rows}, failures)
     return scores
 
@@ -83,6 +89,19 @@ def _predict(predictor: Predictor, dataset: BopDataset) -> list[BopResult]:
         for item, view in zip(items, views, strict=True)
         if view
     ]
+
+
+def _detect(predictor: Predictor, dataset: BopDataset) -> list[BopResult]:
+    photos = {item.photo: item for item in dataset.instances}
+    requests = [Request(Source.at(photo), Detection(), item.camera) for photo, item in photos.items()]
+    results = []
+    for outcome in reported(Finder(predictor).stream(requests), None):
+        if isinstance(outcome, Failure):
+            raise SvpError(str(outcome))
+        if (view := view_of(outcome)) and (number := object_number(view.category)) is not None:
+            item = photos[outcome.source.path]
+            results.append(BopResult(item.scene, item.image, number, view.confidence, view.pose))
+    return results
 
 
 def _width(dataset: BopDataset) -> int:

@@ -54,7 +54,8 @@ def build_model(
     if not 0 <= (recipe.dimensions or 0) <= MOST_DIMENSIONS:
         raise SvpError(f"dimensions must lie between 1 and {MOST_DIMENSIONS:,}, or be 0 for no reduction")
     if shards[0].spec.exact:
-        return BuildReport(*build_exact_model(shards, model, recipe, device, scheduler))
+        built = build_exact_model(shards, model, recipe, device, scheduler)
+        return BuildReport(built.views, built.views_encoded)
     categories, folder = by_category(shards, recipe.categories or top_folders(shards)), cache_folder(model)
     shards = [shard for members in categories.values() for shard in members]
     prepare = _with_shipped if shipped.is_chosen(recipe, categories) else _with_pretrained

@@ -130,7 +130,7 @@ def read_shards(folder: Path, exact: bool = False) -> list[Shard]:
     if len(kinds := {shard.spec.exact for shard in shards}) > 1:
         raise SvpError(f"{folder}: holds renders of both exact objects and classes; run `make renders` again")
     if kinds == {True} and not exact:
-        raise SvpError(f"{folder}: holds exact objects, which are not trained on; `make model` builds their model")
+        raise SvpError(f"{folder}: holds exact objects, which only `make model` and `make train` take")
     views: Counter[tuple[str, str, int]] = Counter()
     for header in (shard.header for shard in shards):
         rendering = f"{header.fingerprint} {header.linked_sha256} {header.findings.get('front')}"

@@ -36,14 +36,14 @@ def decoy(photos: Photos, rng: np.random.Generator) -> Sprite:
     size = SIDE, round(SIDE * log_uniform(0.4, 1.4, rng))
     mask = np.zeros(size[::-1], np.uint8)
     if kind > 0.82:
-        return _sprite(_sign(mask, rng), mask)
+        return sprite_of(_sign(mask, rng), mask)
     if kind > 0.7:
         cv2.ellipse(mask, ((size[0] / 2, size[1] * 0.55), (size[0] * 0.8, size[1] * 0.9), 0), 255, -1)
         ragged = cv2.blur(mask, (15, 15)) * (1 + 0.4 * grain(size, rng)[..., 0])
-        return _sprite(eight_bit(leaves(size, rng)), (6 * (ragged - 115)).clip(0, 255).astype(np.uint8))
+        return sprite_of(eight_bit(leaves(size, rng)), (6 * (ragged - 115)).clip(0, 255).astype(np.uint8))
     for _ in range(rng.integers(1, 4)):
         fill(mask, cv2.convexHull((rng.random((rng.integers(5, 16), 2)) * size).astype(np.float32))[:, 0], 255)
-    return _sprite(cv2.resize(photos.patch((2 * size[0], 2 * size[1]), rng), size), mask)
+    return sprite_of(cv2.resize(photos.patch((2 * size[0], 2 * size[1]), rng), size), mask)
 
 
 def standing(sprite: Sprite, stage: Stage, spot: Floats, rng: np.random.Generator) -> Placed:
@@ -89,7 +89,7 @@ def obstacle_before(placed: Placed, rng: np.random.Generator) -> Placed:
     size = max(round(1.6 * box.width / scale), 8), max(round(1.65 * box.height / scale), 8)
     colours, mask = obstacle(size, box.shifted(-left, -top).scaled(1 / scale, 1 / scale), rng)
     affine = np.array([[scale, 0, left], [0, scale, top]])
-    return Placed(_sprite(eight_bit(colours), eight_bit(mask)), affine, CLUTTER, placed.distance - 0.01)
+    return Placed(sprite_of(eight_bit(colours), eight_bit(mask)), affine, CLUTTER, placed.distance - 0.01)
 
 
 def _sign(mask: Pixels, rng: np.random.Generator) -> Pixels:
@@ -111,5 +111,5 @@ def _sign(mask: Pixels, rng: np.random.Generator) -> Pixels:
     return colours
 
 
-def _sprite(colours: Pixels, mask: Pixels) -> Sprite:
+def sprite_of(colours: Pixels, mask: Pixels) -> Sprite:
     return Sprite.of(cv2.merge([*cv2.split(darkened(colours, mask)), mask]))

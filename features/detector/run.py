@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -64,8 +64,10 @@ def train_detector(
             f"{model}: no such file; `make model` or `make train` makes the model that a detector is added to"
         )
     with closing(Model(model)):
-        shards, chosen, folder = read_shards(renders), Device.choose(device), cache_folder(model)
-    if not all(shard.header.settings.get("random_views") for shard in shards):
+        shards, chosen, folder = read_shards(renders, exact=True), Device.choose(device), cache_folder(model)
+    if shards[0].spec.exact:
+        settings.refuse_others(set(SETTINGS) - {"categories", "hold_out"}, "does not go with exact objects")
+    elif not all(shard.header.settings.get("random_views") for shard in shards):
         log.warning("%s holds a grid; `make renders ARGS='--random 400'` gives far better views to train on", renders)
     splits = split_shards(shards, replace(settings, categories=settings.categories or tuple(top_folders(shards))))
     classes = [split.category.lower() or ("vehicle" if shards[0].spec.on_road else "object") for split in splits]
@@ -91,10 +93,7 @@ def train_detector(
 
 
 def _checked(settings: TrainingSettings) -> TrainingSettings:
-    for field in fields(settings):
-        if field.name not in SETTINGS and getattr(settings, field.name) != field.default:
-            option = "from" if field.name == "start" else field.name.replace("_", "-")
-            raise SvpError(f"--{option} is for training an encoder, and does not go with --detector")
+    settings.refuse_others(SETTINGS, "is for training an encoder, and does not go with --detector")
     return (
         replace(settings, backbone=BACKBONE) if settings.backbone in ("auto", TrainingSettings.backbone) else settings
     )

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
-from features.detector import clutter
+from features.detector import clutter, heap
 from features.detector.ground import cast_shadows, darkened, lay_ground
 from features.detector.layout import CLUTTER, MOST_OBJECTS, Layout, Placed, scattered
 from features.detector.night import at_night
@@ -19,6 +19,7 @@ from features.detector.stage import Stage, log_uniform
 from features.synthesis.optics import photograph
 from features.synthesis.textures import Size, noise
 from viewpoint.geometry.angles import Floats
+from viewpoint.geometry.boxes import mask_to_box
 from viewpoint.geometry.crop import Pixels
 
 SIZE = (448, 320)
@@ -31,7 +32,7 @@ LEAST_SHOWN = 0.06
 
 class Scene(NamedTuple):
     picture: Pixels
-    boxes: Floats  # (MOST_OBJECTS, 4), with the parts that are hidden or outside the picture
+    boxes: Floats  # (MOST_OBJECTS, 4), with the parts that are hidden or outside, but for an exact object's
     categories: np.ndarray  # (MOST_OBJECTS,)
     shown: Floats  # (MOST_OBJECTS,): the share of its part in the picture that nothing hides; 0 in unused rows
 
@@ -49,6 +50,9 @@ class Scenes(Dataset):
         rng = np.random.default_rng((*self.seed, index))
         kind, spec, night = rng.random(), self.renders.any(rng).spec, None
         picture = self.photos.patch(self.size, rng) if rng.random() < 0.88 else synthetic_backdrop(self.size, rng)
+        if spec.exact:
+            count = int(rng.integers(1, heap.MOST_OBJECTS + 1)) * (kind >= EMPTY_SHARE)
+            return self._composed(picture, heap.heap(self.renders, self.photos, self.size, count, rng), None, rng)
         if kind < EMPTY_SHARE:
             placed = self._scattered(0, rng)
         elif kind < EMPTY_SHARE + PORTRAIT_SHARE or not spec.upright:
@@ -62,7 +66,7 @@ class Scenes(Dataset):
                 picture = cast_shadows(picture, stage, [_caster(one) for one in placed if one.solid is not None], rng)
         large = [one for one in placed if 20 < np.ptp(one.box[1::2]) < self.size[1]]
         placed += [clutter.obstacle_before(one, rng) for one in large[:12] if rng.random() < 0.13]
-        return self._composed(picture, sorted(placed, key=lambda one: -one.distance), night, rng)
+        return self._composed(picture, placed, night, rng)
 
     def _staged(self, stage: Stage, rng: np.random.Generator) -> list[Placed]:
         placed = (layout := Layout(stage, self.renders, rng)).objects()
@@ -91,13 +95,15 @@ class Scenes(Dataset):
     def _composed(
         self, picture: Pixels, placed: Sequence[Placed], night: Stage | None, rng: np.random.Generator
     ) -> Scene:
+        placed = sorted(placed, key=lambda one: -one.distance)
         owners, surroundings = np.zeros(picture.shape[:2], np.uint8), self.photos.patch(self.size, rng)
         areas = [_paste(picture, one, surroundings, owners, number, rng) for number, one in enumerate(placed, 1)]
         shown = np.bincount(owners.ravel(), minlength=len(placed) + 1)[1:] / np.maximum(areas, 1)
         rows = [row for row, one in enumerate(placed) if one.category != CLUTTER and shown[row] >= LEAST_SHOWN]
         labels = np.zeros((MOST_OBJECTS, 6), np.float32)
         for label, row in zip(labels, rows, strict=False):
-            label[:] = *placed[row].box, placed[row].category, shown[row]
+            box = mask_to_box(cv2.compare(owners, row + 1, cv2.CMP_EQ)) if self.renders.are_exact else None
+            label[:] = *(box or placed[row].box), placed[row].category, shown[row]
         if rng.random() < 0.25:  # the shade of trees and buildings
             pattern = noise(self.size, (log_uniform(2, 16, rng), log_uniform(2, 30, rng)), rng)
             picture = darkened(picture, (pattern * 400 + 255).clip(rng.uniform(80, 190), 255).astype(np.uint8))

@@ -9,6 +9,7 @@ from itertools import product
 import cv2
 import numpy as np
 
+from features.exact.scenes import is_colourless
 from features.synthesis.catalogue import Catalogue
 from render.shard import Shard
 from viewpoint.geometry.angles import Floats
@@ -57,6 +58,7 @@ class Render:
     corners: Floats  # (8, 2): where CUBE's corners of its 3D box show in the sprite
     eye: Floats  # the unit vector to its camera, in the object's frame
     distance: float  # of that camera, in diagonals of its box
+    is_colourless: bool  # an exact object that may have any one colour
 
 
 class Renders:
@@ -69,6 +71,7 @@ class Renders:
         self.by_class = [_decoded(shards, number, room * self.shares[number]) for number, shards in enumerate(classes)]
         self._eyes = [np.array([render.eye for render in renders]) for renders in self.by_class]
         self._nearness = [np.array([1 / render.distance for render in renders]) for renders in self.by_class]
+        self.are_exact = classes[0][0].spec.exact
         self.steepest = max(math.degrees(math.asin(min(float(eyes[:, 2].max()), 1))) for eyes in self._eyes)
 
     def any(self, rng: np.random.Generator) -> Render:
@@ -83,7 +86,9 @@ class Renders:
 
 def _decoded(shards: Sequence[Shard], category: int, room: float) -> list[Render]:
     catalogue = Catalogue(shards)
-    extents = {shard.header.cad: np.ptp(shard.mesh().vertices, axis=0) for shard in shards}
+    meshes = {shard.header.cad: shard.mesh() for shard in shards}
+    extents = {cad: np.ptp(mesh.vertices, axis=0) for cad, mesh in meshes.items()}
+    colourless = {cad for cad, mesh in meshes.items() if mesh.colours is not None and is_colourless(mesh.colours / 255)}
 
     def decode(index: int) -> Render:
         view = catalogue.view(index)
@@ -97,7 +102,8 @@ def _decoded(shards: Sequence[Shard], category: int, room: float) -> list[Render
         diagonal, distance = float(np.linalg.norm(extent)), float(np.linalg.norm(eye))
         if not (view.spec.on_road and VEHICLE_DIAGONALS[0] < diagonal < VEHICLE_DIAGONALS[1]):
             extent = extent * USUAL_DIAGONAL / diagonal
-        return Render(sprite, category, view.spec, extent, corners, eye / distance, distance / diagonal)
+        seen_from = eye / distance, distance / diagonal
+        return Render(sprite, category, view.spec, extent, corners, *seen_from, view.cad in colourless)
 
     order = np.random.default_rng(category).permutation(len(catalogue)).tolist()
     each = np.mean([sum(level.nbytes for level in decode(index).sprite.levels) for index in order[:SIZED_VIEWS]])

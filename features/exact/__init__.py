@@ -1,1 +1,1 @@
-"""A model of exact objects, with no training."""
+"""A model of exact objects: their templates, and any decoders that training adds."""

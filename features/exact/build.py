@@ -1,21 +1,22 @@
 """Build a model of exact objects. Each is encoded and tried by itself, so a rebuild does only those that are new."""
 
 import json
-from collections import Counter
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, fields, replace
 from importlib.metadata import version
-from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from features.bank import cad_of
 from features.cache import Cache, digest
+from features.categories import by_object
 from features.exact.calibration import fit_calibrations, run_trials, synthetic_photo
 from features.exact.templates import PatchEncoder, make_templates
 from features.exact.views import Renders
 from features.recipe import Recipe
 from features.replacing import cache_folder, keep_if_trained
+from predict.exact.decoder import Decoder
 from predict.exact.objects import STORED, ExactObject
 from predict.exact.shape import Shape
 from predict.exact.templates import PATCH, Templates
@@ -28,60 +29,80 @@ from viewpoint.running.parallel import core_count
 from viewpoint.running.terminal import log
 from viewpoint.running.workers import Workers, start_workers
 
+if TYPE_CHECKING:
+    from features.exact.training import DecoderTraining
+
 DIMENSIONS, PADDING_SHARE = 64, 0.066
 # An object is tried once for so many of its renders, within these limits, and against this many of the others.
 VIEWS_A_TRIAL, TRIAL_LIMITS, IMPOSTORS = 4, (12, 72), 3
 EXPORT_EXAMPLES = 4  # renders, and as many synthetic photos
 
 
+@dataclass(frozen=True)
+class Built:
+    views: int
+    views_encoded: int  # by this run
+    recipe: dict[str, Any]
+    within_tolerance: dict[str, float]  # the share of each object's synthetic photos, whose rotation is right
+
+
 def build_exact_model(
-    shards: list[Shard], model: Path, recipe: Recipe, device: str, scheduler: str | None
-) -> tuple[int, int]:
-    """Returns how many renders it holds, and how many of them were encoded now."""
+    shards: list[Shard],
+    model: Path,
+    recipe: Recipe,
+    device: str,
+    scheduler: str | None = None,
+    training: "DecoderTraining | None" = None,
+) -> Built:
     if recipe.network != "dinov2" or recipe.layer or recipe.categories or recipe.dimensions == 0:
         raise SvpError("exact objects use dinov2, reduced, and each is its own category; leave those options out")
-    by_cad = {cad: list(parts) for cad, parts in groupby(shards, lambda shard: shard.header.cad)}
-    names, folder = _category_names(list(by_cad)), cache_folder(model)
+    named, folder = by_object(shards), cache_folder(model)
     photos, dimensions = panorama_paths(shards[0].path.parent), recipe.dimensions or DIMENSIONS
     with sole_writer(folder), start_workers(core_count(), scheduler) as workers:
         encode, made = _encoder(recipe, shards[:1], photos, folder.absolute(), device)
-        cache, objects, labels, encoded = encode.cache, list[ExactObject](), [], 0
-        renders = [Renders(parts, encode.crop) for parts in by_cad.values()]
-        keys = [digest(json.dumps([asdict(parts[0].header), dimensions])) for parts in by_cad.values()]
-        for cad, (rendered, key) in enumerate(zip(renders, keys, strict=True)):
-            if any(cache.load(name) is None for name in _parts(key)):
-                _store_templates(rendered, key, encode, photos, dimensions, workers)
-                encoded += rendered.count
-            views, *arrays = (np.asarray(cache.load(name)) for name in _parts(key))
-            objects.append(ExactObject(rendered.mesh(), rendered.shards[0].spec.symmetries, Templates(*arrays)))
-            views = views.repeat(np.diff(objects[-1].templates.starts))
-            labels.append(
-                np.rec.fromarrays((*rendered.read("viewpoints")[views].T, np.full(len(views), cad), views), LABELS)
-            )
-        trials = []
-        for cad, name in enumerate(names):
-            others = [*range(cad + 1, len(names)), *range(cad)][:IMPOSTORS]
-            trials.append(key := "trials-" + digest(" ".join(keys[number] for number in (cad, *others))))
-            if cache.load(key) is None:
+        cache, renders = encode.cache, [Renders(parts, encode.crop) for parts in named.values()]
+        keys = [digest(json.dumps([asdict(parts[0].header), dimensions])) for parts in named.values()]
+        new = [cad for cad, key in enumerate(keys) if any(cache.load(name) is None for name in _parts(key))]
+        for cad in new:
+            _store_templates(renders[cad], keys[cad], encode, photos, dimensions, workers)
+        objects, labels = zip(*(_stored(cad, renders[cad], key, cache) for cad, key in enumerate(keys)), strict=True)
+        kept, finished, trials, spent = ["encoder", *(name for key in keys for name in _parts(key))], [], [], []
+        for cad, name in enumerate(named):
+            subject, group = objects[cad], [*range(cad, len(named)), *range(cad)][: 1 + IMPOSTORS]
+            key = digest(" ".join([*(keys[number] for number in group), *([training.key] if training else [])]))
+            kept += [f"trials-{key}", f"decoder-{key}", f"spent-{key}"]
+            if training:
+                if cache.load(f"spent-{key}") is None:
+                    onnx, *effort = training(key, [(objects[n], renders[n]) for n in group], encode, photos)
+                    cache[f"decoder-{key}"], cache[f"spent-{key}"] = np.frombuffer(onnx, np.uint8), np.array(effort)
+                subject = replace(subject, decoder=Decoder(cache[f"decoder-{key}"].tobytes()))
+                spent.append(cache[f"spent-{key}"])
+            if cache.load(f"trials-{key}") is None:
                 count = int(np.clip(renders[cad].count // VIEWS_A_TRIAL, *TRIAL_LIMITS))
-                cache[key] = run_trials(name, objects[cad], [objects[n].shape for n in others], encode, photos, count)
-        cads = [cad_of(parts[0], name) for parts, name in zip(by_cad.values(), names, strict=True)]
+                others = [objects[number].shape for number in group[1:]]
+                cache[f"trials-{key}"] = run_trials(name, subject, others, encode, photos, count)
+            finished.append(subject)
+            trials.append(cache[f"trials-{key}"])
         made |= {"dimensions": dimensions, "renders": shards[0].header.settings, "svp": version("svp")}
+        if training:
+            samples, seconds = np.sum(spent, axis=0).tolist()
+            made |= {"run": training.key, "samples_trained": int(samples), "minutes_trained": round(seconds / 60, 1)}
         with atomic_path(model, folder) as partial:
+            cads = [cad_of(parts[0], name) for name, parts in named.items()]
             description = Description(encode.crop, "patches", True, cads, made)
-            _write(partial, description, cache, objects, np.concatenate(labels), [cache[key] for key in trials])
+            _write(partial, description, cache, finished, np.concatenate(labels), trials)
             keep_if_trained(model, made)
-        cache.keep_only(["encoder", *trials, *(name for key in keys for name in _parts(key))])
-    return sum(rendered.count for rendered in renders), encoded
+        cache.keep_only(kept)
+    right = {name: float(rows[rows[:, 0] > 0, 1].mean()) for name, rows in zip(named, trials, strict=True)}
+    return Built(sum(one.count for one in renders), sum(renders[cad].count for cad in new), made, right)
 
 
-def _category_names(cads: list[str]) -> list[str]:
-    """Each is named like its file, and with its folder only where that is needed."""
-    uses = Counter(cad.rpartition("/")[2].lower() for cad in cads)
-    names = [cad if uses[(stem := cad.rpartition("/")[2]).lower()] > 1 else stem for cad in cads]
-    for name in (name for name, count in Counter(map(str.lower, names)).items() if count > 1):
-        raise SvpError(f"two objects are named {name}, in any letter case; rename one of their CAD files")
-    return names
+def _stored(cad: int, renders: Renders, key: str, cache: Cache) -> tuple[ExactObject, np.ndarray]:
+    """The object, and a label for each of its templates' patches."""
+    views, *arrays = (np.asarray(cache.load(name)) for name in _parts(key))
+    subject = ExactObject(renders.mesh(), renders.shards[0].spec.symmetries, Templates(*arrays))
+    views = views.repeat(np.diff(subject.templates.starts))
+    return subject, np.rec.fromarrays((*renders.read("viewpoints")[views].T, np.full(len(views), cad), views), LABELS)
 
 
 def _parts(key: str) -> list[str]:
@@ -132,4 +153,5 @@ def _write(
     write_model(path, description, cache["encoder"].tobytes(), None, labels, bank, meshes)
     for cad, (item, calibration) in enumerate(zip(objects, fit_calibrations(trials), strict=True)):
         arrays = {name: getattr(item.templates, name) for name in STORED} | {"calibration": calibration}
+        arrays |= {"decoder": np.frombuffer(item.decoder.onnx, np.uint8)} if item.decoder else {}
         store_arrays(path, {f"templates/{cad}/{name}": values for name, values in arrays.items()})

@@ -8,20 +8,17 @@ import cv2
 import numpy as np
 
 from features.calibration import SEED, fit_logistic
-from features.exact.scenes import among_clutter, lump, photographed
+from features.exact.scenes import PHOTO, among_clutter, framed_photo, hidden, lump, photographed
 from features.exact.templates import PatchEncoder
 from features.exact.views import framed
 from features.synthesis.backgrounds import background
-from features.synthesis.textures import blend
 from predict.crop import cut_square
 from predict.exact.fitting import TOLERANCE
 from predict.exact.objects import ExactObject
 from predict.exact.shape import Shape
 from predict.exact.solver import Placement
 from viewpoint.geometry.angles import Floats
-from viewpoint.geometry.boxes import Box, mask_to_box
-from viewpoint.geometry.camera import Camera
-from viewpoint.geometry.crop import Crop, Pixels
+from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.frame import Detection, Frame
 from viewpoint.geometry.symmetries import turn_about
 from viewpoint.running.parallel import core_count, map_in_order
@@ -29,7 +26,6 @@ from viewpoint.running.terminal import progress_bar
 
 # What the box holds, in turn. A bare wall or sky is as like a plain face as anything, and only its edges tell.
 CONTENTS = ("object", "other", "object", "nothing", "object", "lump", "object", "nothing", "object", "object")
-HIDDEN_SHARE, LEAST_VISIBLE = 0.7, 0.15
 DISTANCES = (4, 16)  # radii
 TURN_SPREAD, BOX_SPREAD = 0.2, 0.015  # radians from a template's rotation; shares of the box
 
@@ -65,22 +61,15 @@ def synthetic_photo(
     shape: Shape, rotation: Floats, photos: Sequence[Path], rng: np.random.Generator, shown: bool = True
 ) -> tuple[Frame, Box, Placement]:
     """With the box of the part that shows. If it is not `shown`, a lump stands in its place."""
-    placement = framed(shape, rotation, np.array([0, 0, rng.uniform(*DISTANCES)]), Crop(280, 45))
+    placement = framed(shape, rotation, np.array([0, 0, rng.uniform(*DISTANCES)]), PHOTO)
     view, size = shape.view(placement), (placement.side,) * 2
     cover: Floats = (view.faces >= 0).astype(np.float32)
     colours = shape.colours[view.faces]
     if not (shown and cover.any()):
         colours, cover = lump(size, np.divide(size, 2), 0.34, photos, rng)
-    scene, visible = among_clutter(view, colours, cover, photos, rng), cover
-    for _ in range(rng.integers(1, 4) * (rng.random() < HIDDEN_SHARE)):
-        front, hides = lump(size, rng.uniform(0.2, 0.8, 2) * size, rng.uniform(0.2, 0.45), photos, rng)
-        if (visible * (1 - hides)).sum() > LEAST_VISIBLE * cover.sum():
-            scene, visible = blend(scene, front, hides), visible * (1 - hides)
-    whole = Box(0, 0, *size)
-    box = mask_to_box(_thickened(visible)) or whole
-    box = Box(*(box + rng.normal(0, BOX_SPREAD, 4) * np.tile((box.width, box.height), 2)).tolist())
-    camera = Camera(placement.focal, placement.focal).for_picture(placement.side, placement.side)
-    return Frame(photographed(scene, rng), (placement.side, placement.side), whole, camera), box, placement
+    scene = among_clutter(view, colours, cover, photos, rng)
+    scene, visible = hidden(scene, cover, lambda centre, share: lump(size, centre, share, photos, rng), rng)
+    return *framed_photo(scene, visible, placement, BOX_SPREAD, rng), placement
 
 
 def fit_calibrations(trials: Sequence[Floats]) -> Floats:
@@ -108,8 +97,3 @@ def _fit_rising(evidence: Floats, owners: Floats, outcomes: np.ndarray) -> Float
             return weights
         kept.remove(worst := int(effects.argmin()))
         weights[worst] = 0
-
-
-def _thickened(cover: Floats) -> Pixels:
-    """So that the box of a sheet that is seen edge on has a width."""
-    return cv2.dilate((255 * cover).astype(np.uint8), np.ones((2, 2), np.uint8))

@@ -1,6 +1,6 @@
 """Synthetic photos of an exact object: in another light, among clutter, partly hidden, and through a poor camera."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import cv2
@@ -10,10 +10,16 @@ from features.synthesis.backgrounds import background, photo_patch
 from features.synthesis.optics import photograph
 from features.synthesis.textures import blend, noise, shaded, tinted
 from predict.exact.shape import View
+from predict.exact.solver import Placement
 from viewpoint.geometry.angles import Floats
-from viewpoint.geometry.crop import Pixels
+from viewpoint.geometry.boxes import Box, mask_to_box
+from viewpoint.geometry.camera import Camera
+from viewpoint.geometry.crop import Crop, Pixels
+from viewpoint.geometry.frame import Frame
 
+PHOTO = Crop(280, 45)  # how a whole synthetic photo frames its object
 MOST_CLUTTER = 8
+HIDDEN_SHARE, LEAST_VISIBLE = 0.7, 0.15
 SCALES = (0.2, 0.7)  # of the photo's pixels to the crop's
 # A mesh whose faces are all within this of one grey has no colours of its own, and may have any in a photo.
 COLOURLESS = 0.02
@@ -30,8 +36,8 @@ def among_clutter(
     offset = rng.normal(0, size[0] / 30, 2).astype(int).tolist()
     shadow = cv2.GaussianBlur(np.roll(cover, offset, (0, 1)), (0, 0), size[0] / 40)
     scene = shaded(scene, 1 - shadow * np.float32(rng.uniform(0, 0.6)))
-    if np.ptp(view.shape.colours) < COLOURLESS:
-        colours = colours * _paint(rng)
+    if is_colourless(view.shape.colours):
+        colours = colours * random_paint(rng)
     return blend(scene, _relit(view, colours, rng), cover)
 
 
@@ -49,7 +55,31 @@ def lump(
         return photo_patch(size, photos, rng), cover
     relief = noise(size, (rng.uniform(2, 8),) * 2, rng)[..., 0]
     tones = 0.4 + 0.6 * cv2.blur(cover, (size[0] // 10,) * 2) + 0.1 * relief + 0.15 * (relief > rng.uniform(0, 2))
-    return tinted(tones.astype(np.float32), 0.8 * _paint(rng)), cover
+    return tinted(tones.astype(np.float32), 0.8 * random_paint(rng)), cover
+
+
+def hidden(
+    scene: Floats, cover: Floats, thing: Callable[[Floats, float], tuple[Floats, Floats]], rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Mostly with a few things in front, which `thing` gives by their centre and reach. Also what still shows."""
+    visible = cover
+    for _ in range(rng.integers(1, 4) * (rng.random() < HIDDEN_SHARE)):
+        front, hides = thing(rng.uniform(0.2, 0.8, 2) * cover.shape[::-1], rng.uniform(0.2, 0.45))
+        if (visible * (1 - hides)).sum() > LEAST_VISIBLE * cover.sum():
+            scene, visible = blend(scene, front, hides), visible * (1 - hides)
+    return scene, visible
+
+
+def framed_photo(
+    scene: Floats, visible: Floats, placement: Placement, box_spread: float, rng: np.random.Generator
+) -> tuple[Frame, Box]:
+    """With its camera, and the box of what is visible, whose sides are out by about that share."""
+    size = placement.side, placement.side
+    # Thickened, so that the box of a sheet that is seen edge on has a width.
+    box = mask_to_box(cv2.dilate((255 * visible).astype(np.uint8), np.ones((2, 2), np.uint8))) or Box(0, 0, *size)
+    box = Box(*(box + rng.normal(0, box_spread, 4) * np.tile((box.width, box.height), 2)).tolist())
+    camera = Camera(placement.focal, placement.focal).for_picture(*size)
+    return Frame(photographed(scene, rng), size, Box(0, 0, *size), camera), box
 
 
 def photographed(scene: Floats, rng: np.random.Generator) -> Pixels:
@@ -57,7 +87,11 @@ def photographed(scene: Floats, rng: np.random.Generator) -> Pixels:
     return cv2.resize(small, scene.shape[1::-1], interpolation=cv2.INTER_CUBIC)
 
 
-def _paint(rng: np.random.Generator) -> Floats:
+def is_colourless(colours: Floats) -> bool:
+    return bool(np.ptp(colours) < COLOURLESS)
+
+
+def random_paint(rng: np.random.Generator) -> Floats:
     return (rng.uniform(0.2, 1.1) * (1 - rng.random() * rng.random(3) ** 0.5)).astype(np.float32)
 
 

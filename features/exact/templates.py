@@ -95,12 +95,12 @@ def fit_whitening(patches: Floats, changes: Floats, dimensions: int) -> Floats:
 def _encode(task: tuple[Renders, list[int], PatchEncoder, Sequence[Path]], advance: Advance) -> list[_Encoded]:
     renders, numbers, encode, photos = task
     shape, done = Shape.of(renders.mesh()), []
-    for index, (number, placement, image, mask) in enumerate(renders.turned(numbers, shape)):
+    for index, view in enumerate(renders.turned(numbers, shape)):
+        number, placement, image, mask = view
         (kept, points), photo = patch_points(shape, placement), None
         if index % (PHOTO_EVERY * TURNS) == 0:
-            rng, cover = np.random.default_rng(number), mask / np.float32(255)
-            colours = image / np.maximum(mask, 1, dtype=np.float32)[..., None]
-            scene = among_clutter(shape.view(placement), colours, cover, photos, rng)
+            rng = np.random.default_rng(number)
+            scene = among_clutter(shape.view(placement), *view.layers, photos, rng)
             photo = encode(photographed(scene, rng))[kept].astype(np.float16)
         clean = encode(np.asarray(on_backdrop(image, mask, BACKDROP)))[kept].astype(np.float16)
         done.append(_Encoded(number, placement, points, clean, photo))

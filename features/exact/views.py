@@ -1,7 +1,8 @@
 """An exact object's renders as the crops that a photo would give: square, centred, and turned any way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -30,6 +31,11 @@ class TurnedView(NamedTuple):
     image: Pixels  # over black
     mask: Pixels
 
+    @property
+    def layers(self) -> tuple[Floats, Floats]:
+        """Its colours and its cover, from 0 to 1."""
+        return self.image / np.maximum(self.mask, 1, dtype=np.float32)[..., None], self.mask / np.float32(255)
+
 
 @dataclass(frozen=True)
 class Renders:
@@ -51,20 +57,30 @@ class Renders:
         return np.concatenate([shard.read(name) for shard in self.shards])
 
     def turned(self, numbers: Sequence[int], shape: Shape, turns: int = TURNS) -> Iterator[TurnedView]:
-        viewpoints, projections = self.read("viewpoints"), self.read("projections")
-        rotations = np.array([Pose.from_viewpoint(*angles).R for angles in viewpoints.tolist()])
-        tilts = spread_tilts(rotations[: max(numbers) + 1])
-        centre = shape.centre - self.shards[0].header.findings["origin"]
+        tilts = spread_tilts(self._rotations[: max(numbers) + 1])
         for number in numbers:
-            shard = next(shard for shard in reversed(self.shards) if shard.header.first_view <= number)
-            [layers] = shard.layers([number - shard.header.first_view])
-            rotation, projection = rotations[number], projections[number]
-            translation = np.linalg.solve(projection[:, :3] @ rotation.T, projection @ np.r_[centre, 1]) / shape.radius
-            for tilt in tilts[number][:turns]:
-                placement = framed(shape, tilt @ rotation, tilt @ translation, self.crop)
-                warp = TO_CENTRES @ placement.intrinsics @ placement.R @ np.linalg.inv(TO_CENTRES @ projection[:, :3])
-                image, mask = (cv2.warpPerspective(layer, warp, (self.crop.size,) * 2) for layer in layers)
-                yield TurnedView(number, placement, image, mask)
+            yield from self.tilted(number, shape, tilts[number][:turns])
+
+    def tilted(self, number: int, shape: Shape, tilts: Iterable[Floats]) -> Iterator[TurnedView]:
+        """One render, under each of some (3, 3) turns in the picture."""
+        shard = next(shard for shard in reversed(self.shards) if shard.header.first_view <= number)
+        [layers] = shard.layers([number - shard.header.first_view])
+        rotation, projection = self._rotations[number], self._projections[number]
+        centre = shape.centre - shard.header.findings["origin"]
+        translation = np.linalg.solve(projection[:, :3] @ rotation.T, projection @ np.r_[centre, 1]) / shape.radius
+        for tilt in tilts:
+            placement = framed(shape, tilt @ rotation, tilt @ translation, self.crop)
+            warp = TO_CENTRES @ placement.intrinsics @ placement.R @ np.linalg.inv(TO_CENTRES @ projection[:, :3])
+            image, mask = (cv2.warpPerspective(layer, warp, (self.crop.size,) * 2) for layer in layers)
+            yield TurnedView(number, placement, image, mask)
+
+    @cached_property
+    def _rotations(self) -> Floats:
+        return np.array([Pose.from_viewpoint(*angles).R for angles in self.read("viewpoints").tolist()])
+
+    @cached_property
+    def _projections(self) -> Floats:
+        return self.read("projections")
 
 
 def spread_tilts(rotations: Floats) -> list[Floats]:

@@ -1,7 +1,7 @@
 """Train a model from a folder of renders: the entry point."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -13,10 +13,13 @@ from features.backbones.dinov2 import SLIM
 from features.bank import Bank
 from features.cache import Cache, digest
 from features.calibration import fit_calibration, run_trials
-from features.categories import folder_of
+from features.categories import by_object, folder_of
 from features.device import Device
 from features.encoding import PieceEncoder
+from features.exact.build import build_exact_model
+from features.exact.training import DecoderTraining
 from features.export import export_encoder
+from features.recipe import Recipe
 from features.reduction import MOST_APPEARANCE, VIEW_WIDTH
 from features.replacing import cache_folder
 from features.synthesis.catalogue import Catalogue
@@ -30,6 +33,7 @@ from features.training.sheet import write_sample_sheet
 from features.training.split import Split, learnt_classes, split_shards
 from features.training.start import starting_network
 from features.training.validation import Validation, finds_boxes, validate
+from predict.exact.fitting import TOLERANCE
 from predict.model import FORMAT, Description, Model, store_calibration
 from render.shard import Shard, panorama_paths, read_shards
 from viewpoint.errors import SvpError
@@ -41,8 +45,7 @@ from viewpoint.running.terminal import log
 from viewpoint.running.workers import Workers
 
 SHEET_SAMPLES, VALIDATION_SAMPLES, PRUNING_SAMPLES, EXPORT_SAMPLES = 60, 192, 192, 32
-# A run is long from so many samples. A budget in minutes is judged by these rough rates.
-LONG_RUN, CPU_SAMPLES_A_MINUTE, GPU_SAMPLES_A_MINUTE = 30_000, 1000, 30_000
+LONG_RUN = 30_000  # samples
 BANK_VIEWS = 2400  # a category
 # Calibration takes a sample for every so many that were trained on, within these limits.
 TRAINED_TO_ONE_TRIAL, TRIAL_LIMITS = 10, (64, 2000)
@@ -54,7 +57,7 @@ PRESENCE_DOUBT = 1.0
 class TrainingReport:
     samples: int
     minutes: float
-    validation: dict[str, Validation]  # of the saved file, by category
+    validation: Mapping[str, Validation | str]  # of the saved file, by category
     validated_on: dict[str, str]  # likewise
 
 
@@ -63,7 +66,9 @@ def train_model(
 ) -> TrainingReport:
     """A stopped run resumes from its last checkpoint, and a finished one goes on if its budget is raised."""
     renders, model, settings = Path(renders), Path(model), settings or TrainingSettings()
-    shards, chosen, folder = read_shards(renders), Device.choose(device), cache_folder(model)
+    shards, chosen, folder = read_shards(renders.absolute(), exact=True), Device.choose(device), cache_folder(model)
+    if shards[0].spec.exact:
+        return _train_exact(shards, model, settings, device)
     splits = split_shards(shards, settings)
     if not any(shard.header.settings.get("random_views") for shard in shards):
         log.warning("%s holds a grid; `make renders ARGS='--random 400'` gives far better views to train on", renders)
@@ -143,10 +148,18 @@ def train_model(
     return TrainingReport(trainer.samples, trainer.seconds / 60, scores, {s.category: s.validated_on for s in splits})
 
 
+def _train_exact(shards: list[Shard], model: Path, settings: TrainingSettings, device: str) -> TrainingReport:
+    training = DecoderTraining.of(settings, len(by_object(shards)), device)
+    recipe = Recipe(weights=settings.weights, size=None if settings.size == TrainingSettings.size else settings.size)
+    built = build_exact_model(shards, model, recipe, device, training=training)
+    scores = {name: f"{share:.0%} within {TOLERANCE}°" for name, share in built.within_tolerance.items()}
+    tried = {name: f"{name}, in synthetic photos" for name in scores}
+    return TrainingReport(built.recipe["samples_trained"], built.recipe["minutes_trained"], scores, tried)
+
+
 def _mix(settings: TrainingSettings, device: Device) -> Mix:
     """Harsh samples are for a long run, or for a model that has had one."""
-    samples_a_minute = GPU_SAMPLES_A_MINUTE if device.is_gpu else CPU_SAMPLES_A_MINUTE
-    is_seasoned = settings.progress(60 * LONG_RUN / samples_a_minute, LONG_RUN) <= 1
+    is_seasoned = settings.reaches(LONG_RUN, device.is_gpu)
     if settings.start and not is_seasoned:
         with closing(Model(settings.start)) as start:
             is_seasoned = start.description.finds_box

@@ -1,7 +1,8 @@
 """How to train. The model file stores it."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from viewpoint.errors import SvpError
 
 SIZE_LIMITS = (64, 448)
 DEFAULT_MINUTES = 20.0
+CPU_SAMPLES_A_MINUTE, GPU_SAMPLES_A_MINUTE = 1000, 100_000
+OPTIONS = {"start": "from", "categories": "category"}  # where the command's names differ
 PATHS = ("weights", "start", "backgrounds", "photos")
 
 
@@ -49,6 +52,16 @@ class TrainingSettings:
             raise SvpError("the budget of minutes or samples must be a number above 0")
         if not SIZE_LIMITS[0] <= self.size <= SIZE_LIMITS[1]:
             raise SvpError("the size must lie between {} and {} pixels".format(*SIZE_LIMITS))
+
+    def refuse_others(self, names: Collection[str], reason: str) -> None:
+        """Raises SvpError if any setting but those named has been given."""
+        for field in fields(self):
+            if field.name not in names and getattr(self, field.name) != field.default:
+                raise SvpError(f"--{OPTIONS.get(field.name, field.name.replace('_', '-'))} {reason}")
+
+    def reaches(self, samples: int, on_gpu: bool) -> bool:
+        """Whether the budget allows so many, at a rough rate."""
+        return self.progress(60 * samples / (GPU_SAMPLES_A_MINUTE if on_gpu else CPU_SAMPLES_A_MINUTE), samples) <= 1
 
     def progress(self, seconds: float, samples: int) -> float:
         """The share of the budget that is spent."""

@@ -52,8 +52,9 @@ def load_detector(
         path = Path(name) if name.lower().endswith(".onnx") else exported_detr(DETR if name.lower() == "detr" else name)
         return open_onnx(path, classes, usual, least_score, fine)
     if not (name or classes or usual):
-        remedy = "give --boxes" if model.description.estimator == "patches" else TRAIN
-        raise SvpError(f"{model}: it has no detector for its objects; {remedy}, or give --detector or --classes")
+        raise SvpError(
+            f"{model}: it has no detector for its objects; {TRAIN}, or give --boxes, --detector or --classes"
+        )
     if not name and model.detector_classes:
         return _own_and_detr(model, classes or usual, least_score, fine)
     with closing(Model(find_model(name or SHIPPED_MODEL))) as owner:

@@ -22,17 +22,24 @@ WEIGHT = 0.1
 CHANCE = 0.7
 
 
+def patches_in(box: BoxSides, side: int) -> np.ndarray:
+    """Whether each patch of a crop counts as the box's."""
+    centres = patch_centres(side)
+    if (inside := box.holds(centres, 0.3 * PATCH)).sum() >= len(centres) ** 0.5:
+        return inside
+    return box._replace(cut=np.zeros(4, bool)).holds(centres, PATCH)  # a thin box may pass between them
+
+
 class Matches:
     """Of the patches in a box with those of one object's templates."""
 
-    def __init__(self, templates: Templates, hull: Floats, patches: Floats, box: BoxSides, camera: Placement) -> None:
+    def __init__(
+        self, templates: Templates, hull: Floats, descriptors: Floats, box: BoxSides, camera: Placement
+    ) -> None:
+        """`descriptors` are those of all the crop's patches."""
         self.templates, self.hull, self.box, self._camera = templates, hull, box, camera
-        centres = patch_centres(camera.side)
-        self._in_box = box.holds(centres, 0.3 * PATCH)
-        if self._in_box.sum() < len(centres) ** 0.5:  # a thin box may pass between them
-            self._in_box = box._replace(cut=np.zeros(4, bool)).holds(centres, PATCH)
-        self._centres = centres[self._in_box]
-        descriptors = templates.describe(patches[self._in_box])
+        self._in_box = patches_in(box, camera.side)
+        self._centres, descriptors = patch_centres(camera.side)[self._in_box], descriptors[self._in_box]
         self.template_scores, self._best = templates.skim(descriptors)
         self._similarities = cache(lambda template: descriptors @ templates.descriptors[templates.rows(template)].T)
 
@@ -72,7 +79,7 @@ class Matches:
         total = odds.sum(axis=1)
         trust = total / (total + np.exp(-WORST_SHORTFALL / TEMPERATURE)) * self._best.clip(0) ** 2
         moves = self._centres - placement.project(matched := odds @ points / total[:, None])
-        trust = trust / (1 + (moves**2).sum(axis=1) / (reach * self._stride(placement)) ** 2)
+        trust = trust / (1 + (moves**2).sum(axis=1) / (reach * self.templates.stride(placement.radius)) ** 2)
         return Correspondences(matched, self._centres, WEIGHT * trust / (PATCH / 4) ** 2)
 
     def score(self, placement: Placement) -> float:
@@ -93,13 +100,9 @@ class Matches:
         _, similarities, distances = self._nearby(placement)
         return (similarities - 0.1 * distances).max(axis=1)
 
-    def _stride(self, placement: Placement) -> float:
-        """Pixels between patches: the crop's or, where the object is enlarged, the templates'."""
-        return PATCH * max(placement.radius / float(self.templates.radii.mean()), 1)
-
     def _nearby(self, placement: Placement) -> tuple[Floats, Floats, Floats]:
         """The nearest templates' points; and to each from the crop's patches, similarity and strides squared."""
-        nearest, stride = self.templates.nearest(placement.R, NEIGHBOURS), self._stride(placement)
+        nearest, stride = self.templates.nearest(placement.R, NEIGHBOURS), self.templates.stride(placement.radius)
         points = np.concatenate([self.templates.points[self.templates.rows(template)] for template in nearest])
         pixels, centres = (placement.project(points) / stride).astype(np.float32), self._centres / stride
         distances = (centres**2).sum(axis=1)[:, None] - 2 * centres @ pixels.T + (pixels**2).sum(axis=1)

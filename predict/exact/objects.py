@@ -7,10 +7,11 @@ import numpy as np
 
 from predict.crop import Roi
 from predict.estimate.confidence import logistic
-from predict.exact.box import BoxSides
+from predict.exact.box import DETECTED_ERROR, DRAWN_ERROR, BoxSides
+from predict.exact.decoder import Decoder
 from predict.exact.edges import Picture
 from predict.exact.fitting import Evidence, Fit, fit_pose
-from predict.exact.matching import Matches
+from predict.exact.matching import Matches, patches_in
 from predict.exact.shape import Shape
 from predict.exact.solver import Placement
 from predict.exact.templates import Templates
@@ -28,28 +29,40 @@ class ExactObject:
     mesh: Mesh  # in its CAD file's frame
     symmetries: Symmetries
     templates: Templates
+    decoder: Decoder | None = None  # if it has been trained
 
     @classmethod
     def read(cls, model: Model, cad: int, rows: slice) -> "ExactObject":
         arrays = {name: model.array(f"templates/{cad}/{name}") for name in STORED}
         templates = Templates(**arrays, descriptors=model.bank[rows])
-        return cls(model.mesh(cad), model.description.cads[cad].spec.symmetries, templates)
+        is_trained = "samples_trained" in model.description.recipe
+        decoder = (
+            Decoder(model.array(f"templates/{cad}/decoder").tobytes(), f"{model}: a decoder") if is_trained else None
+        )
+        return cls(model.mesh(cad), model.description.cads[cad].spec.symmetries, templates, decoder)
 
     @cached_property
     def shape(self) -> Shape:
         return Shape.of(self.mesh)
 
     def match(self, roi: Roi, patches: Floats) -> Matches:
-        """For a crop from `cut_square`."""
-        assert roi.camera and roi.rectified
-        side, (x1, y1, x2, y2), cut = len(roi.pixels), roi.box, roi.box.cut_edges(*roi.image_size)
-        camera = Placement(np.eye(3), np.zeros(3), roi.rectified.fx * side / roi.window.width, side)
-        corners = camera.project(roi.camera.rays([(x1, y1), (x2, y1), (x2, y2), (x1, y2)]) @ roi.facing)
-        box = BoxSides.of(corners, np.array(cut) & (not all(cut)))  # a whole picture is a tight crop
-        return Matches(self.templates, self.shape.hull, patches, box, camera)
+        (box, camera), descriptors = sides_in_crop(roi), self.templates.describe(patches)
+        if self.decoder:
+            descriptors = self.decoder(patches, descriptors, patches_in(box, camera.side))
+        return Matches(self.templates, self.shape.hull, descriptors, box, camera)
 
     def fit(self, roi: Roi, matches: Matches) -> Fit:
         return fit_pose(matches, self.shape, self.symmetries, Picture.of(roi.pixels, matches.box))
+
+
+def sides_in_crop(roi: Roi) -> tuple[BoxSides, Placement]:
+    """Its box and its camera, for a crop from `cut_square`."""
+    assert roi.camera and roi.rectified
+    side, (x1, y1, x2, y2), cut = len(roi.pixels), roi.box, roi.box.cut_edges(*roi.image_size)
+    camera = Placement(np.eye(3), np.zeros(3), roi.rectified.fx * side / roi.window.width, side)
+    corners = camera.project(roi.camera.rays([(x1, y1), (x2, y1), (x2, y2), (x1, y2)]) @ roi.facing)
+    error = DRAWN_ERROR if roi.detection.score is None else DETECTED_ERROR
+    return BoxSides.of(corners, np.array(cut) & (not all(cut)), error), camera  # a whole picture is a tight crop
 
 
 def probabilities(calibration: Floats, evidence: Evidence) -> tuple[float, float]:

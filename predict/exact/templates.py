@@ -35,6 +35,10 @@ class Templates:
     def rows(self, template: int) -> slice:
         return slice(*self.starts[template : template + 2])
 
+    def stride(self, radius: float) -> float:
+        """Pixels between patches in a crop where the object has that radius: the crop's own or, if more, ours."""
+        return PATCH * max(radius / float(self.radii.mean()), 1)
+
     def skim(self, descriptors: Floats) -> tuple[Floats, Floats]:
         """How like each template a photo's descriptors are, and each descriptor's best similarity to any."""
         sample, starts = self._sample

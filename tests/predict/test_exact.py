@@ -18,16 +18,26 @@ from benchmarks.exact_objects import CAMERA, SETTINGS, write_dataset
 from evaluation.bop import evaluate_bop
 from evaluation.bop_dataset import read_bop
 from features.build import build_model
-from features.exact.views import spread_tilts
+from features.cache import Cache
+from features.detector import sprites
+from features.detector.photos import Photos
+from features.detector.run import train_detector
+from features.detector.scenes import Scenes
+from features.exact.examples import Examples
+from features.exact.scenes import PHOTO
+from features.exact.templates import PatchEncoder
+from features.exact.views import Renders, spread_tilts
 from features.recipe import Recipe
 from features.training.run import train_model
+from features.training.settings import TrainingSettings
 from predict import Detection, Predictor, SvpError
 from predict.draw import draw_predictions
 from predict.draw.marks import GREEN
+from predict.exact.objects import ExactObject
 from predict.exact.solver import Correspondences, Placement, step
 from render.job import render_folder
 from render.settings import RenderSettings
-from render.shard import panorama_paths
+from render.shard import panorama_paths, read_shards
 from tests.layouts import write
 from tests.render.shapes import box, cylinder, write_obj
 from tests.test_docs import EXACT, ROOT, examples
@@ -132,13 +142,52 @@ def test_odd_boxes_and_blank_pictures_are_no_object(exact):
         assert view.status != "ok" and np.isfinite(view.pose.t).all()
 
 
-def test_a_rebuild_encodes_nothing_and_training_is_refused(folder, tmp_path):
+def test_a_rebuild_encodes_nothing_and_other_backbones_are_refused(folder, tmp_path):
     shutil.copytree(folder / "model.h5.cache", tmp_path / "again.h5.cache")
     assert build_model(folder / "renders", tmp_path / "again.h5", SMALL).views_encoded == 0
     with pytest.raises(SvpError, match="exact objects use dinov2"):
         build_model(folder / "renders", tmp_path / "hog.h5", Recipe("hog"))
-    with pytest.raises(SvpError, match="exact objects, which are not trained on"):
-        train_model(folder / "renders", tmp_path / "trained.h5")
+    with pytest.raises(SvpError, match="--metres does not go with exact objects"):
+        train_model(folder / "renders", tmp_path / "trained.h5", TrainingSettings(metres=True))
+
+
+def test_training_tells_the_object_from_what_hides_it_and_keeps_the_poses(folder, exact, instances, tmp_path):
+    shutil.copytree(folder / "model.h5.cache", tmp_path / "trained.h5.cache")
+    settings, path = TrainingSettings(size=SMALL.size, samples=240), tmp_path / "trained.h5"
+    assert train_model(folder / "renders", path, settings).samples == 240
+    assert not list(tmp_path.glob("*.cache/*/"))
+    trained, item = Predictor.load(path), instances[0]
+    [(figures, _)] = evaluate_bop(folder / "bop", {"": trained}).values()
+    assert figures["all"]["within 15°"] > 80 and figures["all"]["mean of MSSD and MSPD"] > 75
+
+    subject = ExactObject.read(trained.model, 0, trained.pipeline.categories.of("obj_000001").rows)
+    rendered = Renders(read_shards(folder / "renders", exact=True)[:1], PHOTO)
+    [encoder] = tmp_path.glob("*.cache/*-encoder.npy")
+    encode = PatchEncoder(Cache(encoder.parent, encoder.name.partition("-")[0]), trained.model.description.crop, "cpu")
+    unseen = Examples([(subject, rendered)], encode, panorama_paths(folder / "renders"), seed=1)
+    examples = [unseen[index] for index in range(20)]
+    after = np.concatenate([subject.decoder(*example[:3]) for example in examples])
+    _, before, in_box, targets, shown = map(np.concatenate, zip(*examples, strict=True))
+    lengths, whole = np.linalg.norm(after, axis=1), in_box & (shown > 0.9)
+    assert lengths[whole].mean() > 1.5 * lengths[in_box & (shown == 0)].mean()
+    assert ((after * targets).sum(axis=1) / lengths)[whole].mean() > (before * targets).sum(axis=1)[whole].mean()
+
+    assert train_model(folder / "renders", path, settings).samples == 240  # from the cache
+    assert Predictor.load(path).predict(item.photo, item.box) == trained.predict(item.photo, item.box)
+
+
+def test_a_detector_learns_each_object_by_name_from_the_boxes_of_what_shows(folder, tmp_path):
+    shards = read_shards(folder / "renders", exact=True)
+    scenes = Scenes(sprites.Renders([[shard] for shard in shards]), Photos([]), [0])
+    _, boxes, categories, shown = map(np.concatenate, zip(*(scenes[index] for index in range(8)), strict=True))
+    assert set(categories[shown > 0]) == {0, 1} and (shown[shown > 0] < 0.8).any()
+    assert boxes.min() >= 0 and (boxes[:, 2:] <= scenes.size).all()
+    path = shutil.copy(folder / "model.h5", tmp_path)
+    train_detector(folder / "renders", path, TrainingSettings(samples=8))
+    predictor = Predictor.load(path)
+    assert predictor.model.detector_classes == ["obj_000001", "obj_000002"]
+    [(figures, failures)] = evaluate_bop(folder / "bop", {"": predictor}, detect=True).values()
+    assert (figures["all"]["count"], figures["all"]["within 15°"], failures) == (24, 0, 0)  # it has learnt nothing yet
 
 
 def test_the_default_templates_leave_no_rotation_far_from_one():
