@@ -18,11 +18,11 @@ from features.training.settings import Ingredient, TrainingSettings
 
 BATCH_SIZES = {"cpu": 24, "cuda": 384}
 # Peak learning rates for a batch of 24. The backbone's is that of its last layers, and falls towards its first.
-HEAD_RATE, BACKBONE_RATE, LOWEST_SHARE_OF_RATE = 1e-3, 4e-5, 0.5
+HEAD_RATE, BACKBONE_RATE, LOWEST_SHARE_OF_RATE = 1e-3, 4e-5, 0.2
 # A longer run than this many samples takes smaller steps: a backbone that moves far forgets real photos.
 SHORT_RUN = 8000
-# The first layers stay as they are: they cost a third as much, and they know real photos better than renders teach.
-TRAINED_SHARE = 0.5
+# The first layers learn only in a run of so many samples. There they gain most on small and blurred pictures.
+WHOLE_RUN, SHORT_RUN_SHARE = 150_000, 0.5
 # A student has its teacher to hold it to real photos, so all of it learns, at these rates: the heads, the backbone.
 STUDENT_RATES = 1e-4, 2e-5
 # Shares of the budget. New heads learn alone first, so that their first mistakes do not damage the backbone.
@@ -40,14 +40,15 @@ class Trainer(Optimisation):
     ) -> None:
         self.network, self.teacher, self.device = network, teacher, device
         self._batch_size = BATCH_SIZES[self.device.target.type]
-        layers = list(self.network.to(self.device.target).backbone.parameters())
-        self._upper = layers if self.teacher else layers[round(len(layers) * (1 - TRAINED_SHARE)) :]
+        layers = list(self.network.to(self.device.target).backbone.requires_grad_(False).parameters())
+        is_whole = self.teacher or settings.reaches(WHOLE_RUN, device.is_gpu)
+        self._learning = layers if is_whole else layers[round(len(layers) * (1 - SHORT_RUN_SHARE)) :]
         head_rate, backbone_rate = STUDENT_RATES if self.teacher else (HEAD_RATE, BACKBONE_RATE)
         if self.teacher:
             self.teacher.to(self.device.target)
-        shares = torch.linspace(LOWEST_SHARE_OF_RATE, 1, len(self._upper)).tolist()
+        shares = torch.linspace(LOWEST_SHARE_OF_RATE, 1, len(layers)).tolist()
         groups: list[dict[str, Any]] = [{"params": list(self.network.heads.parameters()), "peak": head_rate}]
-        groups += [{"params": [p], "peak": backbone_rate * s} for p, s in zip(self._upper, shares, strict=True)]
+        groups += [{"params": [p], "peak": backbone_rate * s} for p, s in zip(layers, shares, strict=True)]
         super().__init__(network, groups, device, settings, checkpoint)
 
     def train(self, stream: Stream, validate: Callable[[], None]) -> None:
@@ -80,5 +81,5 @@ class Trainer(Optimisation):
         heads["lr"] = heads["peak"] * decay * min((self.samples / self._batch_size + 1) / 10, 1)
         for group in layers:
             group["lr"] = group["peak"] * decay * thaw * (1 if self.teacher else gentleness)
-        for layer in self._upper:
+        for layer in self._learning:
             layer.requires_grad_(thaw > 0)
