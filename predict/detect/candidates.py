@@ -13,15 +13,12 @@ from viewpoint.geometry.frame import Detection, Frame
 # The input, and the metadata with the class names, of the graphs that SVP exports.
 PICTURE, CLASSES = "picture", "svp-classes"
 MOST_CANDIDATES = 20_000
-MOST_SHRUNK = 1.8  # in one step, beyond which interpolation would alias
 
 
 def resized(frame: Frame, size: Sequence[int]) -> Pixels:
-    pixels = frame.array
-    while pixels.shape[1] > MOST_SHRUNK * size[0] and len(pixels) > 1:  # halving is far quicker than an exact average
-        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    pixels = cv2.resize(pixels, size)
-    return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    reduced = frame.picture.reduce(max(int(frame.picture.width / size[0] / 2), 1)).convert("RGB")
+    method = cv2.INTER_AREA if reduced.width > 1.5 * size[0] else cv2.INTER_LINEAR
+    return cv2.resize(np.asarray(reduced), size, interpolation=method)
 
 
 def corners(boxes: Floats) -> Floats:
