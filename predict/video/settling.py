@@ -12,7 +12,7 @@ from predict.localise.road import BUMPS, Footing, Road
 from predict.localise.vehicles import USUAL, expected_size, place_at_sizes, size_on_road
 from predict.model import Model
 from predict.prediction import Prediction
-from predict.video.linking import CONFIRMING_BOXES, Link
+from predict.video.linking import Link
 from predict.video.track import Observation, Track
 from viewpoint.geometry.camera import Camera
 from viewpoint.running.terminal import log
@@ -56,7 +56,7 @@ class Settler[Tag]:
             yield from self.finish()
             self._shot, self._road, self._mounted = [seen], Road(), None
         elif seen and self._shot:
-            is_short = len(self._shot) + 1 < CONFIRMING_BOXES or seen.time - self._shot[0].time < SHORT_SHOT
+            is_short = seen.time - self._shot[0].time < SHORT_SHOT
             self._shot = [*self._shot, seen] if is_short else []
         seen = seen or Seen(0, None, False, False, (), {}, set(self._tracks))
         self._waiting.append((tag, seen, [self._observed(link, seen) for link in seen.links]))
