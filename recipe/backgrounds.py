@@ -3,8 +3,8 @@
 import re
 import sys
 from pathlib import Path
-from zipfile import ZipFile
 
+from furniture import catalogue
 from PIL import Image
 
 # Those that show no vehicle.
@@ -30,16 +30,13 @@ def save_photos(packages: Path, folder: Path) -> None:
 def save_cut_outs(packages: Path, folder: Path) -> None:
     """The icons of Sweet Home 3D's furniture, plants and people."""
     folder.mkdir(parents=True, exist_ok=True)
-    for library in map(ZipFile, sorted(packages.rglob("*.sh3f"))):
-        catalogue = library.read("PluginFurnitureCatalog.properties").decode("latin-1")
-        entries = dict(re.findall(r"(?m)^(\S+)=(.*?)\r?$", catalogue))
-        for number in (key.removeprefix("icon") for key in entries if key.startswith("icon#")):
-            if re.search(VEHICLE_NAMES, entries[f"name{number}"]) or entries[f"category{number}"] in LEFT_OUT:
-                continue
-            icon = Image.open(library.open(name := entries[f"icon{number}"].lstrip("/"))).convert("RGBA")
-            if min((icon := icon.crop(icon.getbbox())).size) >= 24 and icon.getextrema()[3][0] == 0:
-                icon.thumbnail((150, 150))
-                icon.save(folder / f"{Path(name).stem}.webp", quality=60)
+    for library, piece in catalogue(packages):
+        if re.search(VEHICLE_NAMES, piece["name"]) or piece["category"] in LEFT_OUT:
+            continue
+        icon = Image.open(library.open(piece["icon"])).convert("RGBA")
+        if min((icon := icon.crop(icon.getbbox())).size) >= 24 and icon.getextrema()[3][0] == 0:
+            icon.thumbnail((150, 150))
+            icon.save(folder / f"{Path(piece['icon']).stem}.webp", quality=60)
 
 
 if __name__ == "__main__":
