@@ -17,7 +17,7 @@ from features.synthesis.samples import Mix, Synthesiser
 from features.training.data import Stream
 from features.training.head import Targets
 from features.training.loop import BATCH_SIZES, Trainer
-from features.training.settings import TrainingSettings
+from features.training.settings import USUAL_SIZE, TrainingSettings
 from features.training.start import starting_network
 from render.cars.fleet import generate_fleet
 from render.job import render_folder
@@ -51,7 +51,7 @@ def training(assets: Path) -> Iterator[Row]:
     generate_fleet(folder / "cad", 4)
     shards = render_folder(folder / "cad", folder / "renders", RenderSettings.random(100, orient_with="none")).shards
     settings = TrainingSettings(samples=STEPS * size)
-    crop, photos = Crop(settings.size, grey=False), panorama_paths(folder / "renders")
+    crop, photos = Crop(USUAL_SIZE, grey=False), panorama_paths(folder / "renders")
     stream = Stream([Synthesiser(Catalogue(shards, keypoints), crop, photos, Mix())], [0])
     batches = [default_collate([stream[step * size + row] for row in range(size)]) for step in range(STEPS)]
     bare, fed = (

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from features.__main__ import category_option, device_option, model_argument, weights_option
-from features.training.settings import DEFAULT_MINUTES, Ingredient, TrainingSettings
+from features.training.settings import DEFAULT_MINUTES, USUAL_SIZE, Ingredient, TrainingSettings
 from viewpoint.running.commands import OneOf, run_command
 from viewpoint.running.terminal import log
 
@@ -16,7 +16,9 @@ from viewpoint.running.terminal import log
 @model_argument
 @click.option("--backbone", default=TrainingSettings.backbone, help="dinov2, alexnet, vgg16 or a timm model.")
 @weights_option
-@click.option("--size", type=int, default=TrainingSettings.size, help="Of the crop, in pixels.")
+@click.option(
+    "--size", type=int, show_default=f"{USUAL_SIZE}, or 224 for exact objects", help="Of the crop, in pixels."
+)
 @click.option("--from", "start", type=Path, help="Carry on from this model file, or 'shipped'.")
 @click.option("--slim", is_flag=True, help="Distil the --from model into a faster one.")
 @click.option("--detector", is_flag=True, help="Add a detector of the renders' objects to the model file.")

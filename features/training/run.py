@@ -32,8 +32,7 @@ from features.training.settings import Ingredient, TrainingSettings
 from features.training.sheet import write_sample_sheet
 from features.training.split import Split, learnt_classes, split_shards
 from features.training.start import starting_network
-from features.training.validation import Validation, finds_boxes, validate
-from predict.exact.fitting import TOLERANCE
+from features.training.validation import ExactValidation, Validation, finds_boxes, validate
 from predict.model import FORMAT, Description, Model, store_calibration
 from render.shard import Shard, panorama_paths, read_shards
 from viewpoint.errors import SvpError
@@ -57,7 +56,7 @@ PRESENCE_DOUBT = 1.0
 class TrainingReport:
     samples: int
     minutes: float
-    validation: Mapping[str, Validation | str]  # of the saved file, by category
+    validation: Mapping[str, Validation | ExactValidation]  # of the saved file, by category
     validated_on: dict[str, str]  # likewise
 
 
@@ -150,9 +149,9 @@ def train_model(
 
 def _train_exact(shards: list[Shard], model: Path, settings: TrainingSettings, device: str) -> TrainingReport:
     training = DecoderTraining.of(settings, len(by_object(shards)), device)
-    recipe = Recipe(weights=settings.weights, size=None if settings.size == TrainingSettings.size else settings.size)
+    recipe = Recipe(weights=settings.weights, size=settings.size)
     built = build_exact_model(shards, model, recipe, device, training=training)
-    scores = {name: f"{share:.0%} within {TOLERANCE}°" for name, share in built.within_tolerance.items()}
+    scores = {name: ExactValidation(100 * share) for name, share in built.within_tolerance.items()}
     tried = {name: f"{name}, in synthetic photos" for name in scores}
     return TrainingReport(built.recipe["samples_trained"], built.recipe["minutes_trained"], scores, tried)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from predict.model import find_model
 from viewpoint.errors import SvpError
 
-SIZE_LIMITS = (64, 448)
+USUAL_SIZE, SIZE_LIMITS = 112, (64, 448)
 DEFAULT_MINUTES = 20.0
 CPU_SAMPLES_A_MINUTE, GPU_SAMPLES_A_MINUTE = 1000, 100_000
 OPTIONS = {"start": "from", "categories": "category"}  # where the command's names differ
@@ -27,7 +27,7 @@ class Ingredient(StrEnum):
 class TrainingSettings:
     backbone: str = "dinov2"  # as is auto. shipped is the same as starting from the shipped model
     weights: Path | None = None  # a local file instead of a download
-    size: int = 112  # of the crop, in pixels
+    size: int | None = None  # of the crop, in pixels: by default USUAL_SIZE, or for exact objects the backbone's
     start: Path | None = None  # a model file to carry on from; it decides the backbone and, if trained, the size
     minutes: float | None = None  # training ends at whichever of these two budgets comes first
     samples: int | None = None
@@ -50,7 +50,7 @@ class TrainingSettings:
             vars(self).update(minutes=DEFAULT_MINUTES)
         if not all(budget is None or 0 < budget < math.inf for budget in (self.minutes, self.samples)):
             raise SvpError("the budget of minutes or samples must be a number above 0")
-        if not SIZE_LIMITS[0] <= self.size <= SIZE_LIMITS[1]:
+        if self.size is not None and not SIZE_LIMITS[0] <= self.size <= SIZE_LIMITS[1]:
             raise SvpError("the size must lie between {} and {} pixels".format(*SIZE_LIMITS))
 
     def refuse_others(self, names: Collection[str], reason: str) -> None:

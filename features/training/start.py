@@ -9,7 +9,7 @@ from features.export import stored_weights
 from features.recipe import Recipe
 from features.training.head import Targets
 from features.training.network import Network
-from features.training.settings import TrainingSettings
+from features.training.settings import USUAL_SIZE, TrainingSettings
 from predict.model import BIN_WIDTHS, Model
 from viewpoint.errors import SvpError, cause_of
 
@@ -18,7 +18,7 @@ DINOV2 = ("dinov2", dinov2.SLIM)
 
 def starting_network(settings: TrainingSettings, categories: list[str], targets: Targets) -> tuple[Network, Recipe]:
     torch.manual_seed(settings.seed)
-    name, size, bin_widths, weights = settings.backbone, settings.size, BIN_WIDTHS, {}
+    name, size, bin_widths, weights = settings.backbone, settings.size or USUAL_SIZE, BIN_WIDTHS, {}
     if settings.start:
         with closing(Model(settings.start)) as model:
             description, encoder = model.description, model.onnx

@@ -14,6 +14,7 @@ from features.training.network import Network
 from predict.encoder import Features
 from predict.estimate.head import HeadEstimator
 from predict.estimate.posterior import TOLERANCE
+from predict.exact import fitting
 from viewpoint.geometry.angles import angle_error
 from viewpoint.geometry.boxes import overlaps
 from viewpoint.running.parallel import batched
@@ -51,6 +52,14 @@ class Validation:
             f"median azimuth error {self.azimuth:.1f}°, {self.right:.1f}% within {TOLERANCE}°, "
             f"median elevation error {self.elevation:.1f}°"
         )
+
+
+@dataclass(frozen=True)
+class ExactValidation:
+    right: float  # the percentage of synthetic photos whose rotation is within the tolerance
+
+    def __str__(self) -> str:
+        return f"{self.right:.0f}% within {fitting.TOLERANCE}°"
 
 
 def validate(network: Network, device: Device, samples: Sequence[Sample], head: int) -> Validation:
