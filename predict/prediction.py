@@ -69,9 +69,7 @@ class Prediction:
 
     @property
     def cut_edges(self) -> tuple[bool, ...]:
-        """Those of its box that the object may pass. A box that is the whole picture is a tight crop, and has none."""
-        cut = self.box.cut_edges(*self.image_size)
-        return (False,) * 4 if all(cut) else cut
+        return self.box.truncated_edges(*self.image_size)
 
     @property
     def status(self) -> Status:

@@ -58,11 +58,11 @@ class ExactObject:
 def sides_in_crop(roi: Roi) -> tuple[BoxSides, Placement]:
     """Its box and its camera, for a crop from `cut_square`."""
     assert roi.camera and roi.rectified
-    side, (x1, y1, x2, y2), cut = len(roi.pixels), roi.box, roi.box.cut_edges(*roi.image_size)
+    side, (x1, y1, x2, y2), cut = len(roi.pixels), roi.box, roi.box.truncated_edges(*roi.image_size)
     camera = Placement(np.eye(3), np.zeros(3), roi.rectified.fx * side / roi.window.width, side)
     corners = camera.project(roi.camera.rays([(x1, y1), (x2, y1), (x2, y2), (x1, y2)]) @ roi.facing)
     error = DRAWN_ERROR if roi.detection.score is None else DETECTED_ERROR
-    return BoxSides.of(corners, np.array(cut) & (not all(cut)), error), camera  # a whole picture is a tight crop
+    return BoxSides.of(corners, np.array(cut), error), camera
 
 
 def probabilities(calibration: Floats, evidence: Evidence) -> tuple[float, float]:

@@ -61,6 +61,10 @@ class Box(NamedTuple):
         reach = max(BORDER_PIXELS, BORDER_SHARE * max(width, height))
         return tuple(abs(edge - border) <= reach for edge, border in zip(self, (0, 0, width, height), strict=True))
 
+    def truncated_edges(self, width: float, height: float) -> tuple[bool, ...]:
+        """Those that its object may pass. A box that is the whole picture is a tight crop, and has none."""
+        return (False,) * 4 if all(cut := self.cut_edges(width, height)) else cut
+
     def check_fits(self, width: int, height: int) -> None:
         """Raise SvpError unless the box can hold an object of a picture of this size."""
         name = "box ({:g}, {:g}, {:g}, {:g})".format(*self)
