@@ -30,7 +30,7 @@ def export_encoder(network: nn.Module, crops: Sequence[Pixels], aspects: Sequenc
     inputs = {CROPS: torch.from_numpy(np.stack(crops))} | ({ASPECTS: torch.tensor(aspects).float()} if trained else {})
     shared = {id(tensor): tensor for tensor in network.cpu().requires_grad_(False).parameters()}
     network = copy.deepcopy(network, shared)
-    outputs = _quantise(network, inputs)
+    outputs = quantise(network, list(inputs.values()))
     outputs = outputs if trained else {EMBEDDING: outputs[:, None]}
     with exporting("this backbone"):
         model = to_onnx(network.eval(), inputs, list(outputs), {0: torch.export.Dim("batch")}, keep_weights=trained)
@@ -60,7 +60,7 @@ def stored_weights(encoder: bytes) -> dict[str, torch.Tensor]:
     return weights
 
 
-def _quantise(network: nn.Module, inputs: dict[str, torch.Tensor]) -> Any:
+def quantise(network: nn.Module, inputs: Sequence[torch.Tensor]) -> Any:
     """Put any DINOv2 in it in int8. Returns what the network gave before that."""
     transformers, ranges = [part for part in network.modules() if isinstance(part, Dinov2)], Ranges()
 
@@ -70,7 +70,7 @@ def _quantise(network: nn.Module, inputs: dict[str, torch.Tensor]) -> Any:
 
     for layer in (layer for transformer in transformers for layer in transformer.int8_layers()):
         layer.register_forward_pre_hook(measure)
-    outputs = network(*inputs.values())
+    outputs = network(*inputs)
     for transformer in transformers:
         transformer.net.blocks = nn.Sequential(*(QuantisedBlock(block, ranges) for block in transformer.net.blocks))
     return outputs

@@ -34,7 +34,7 @@ class Roi:
     camera: Camera | None
     window: Box  # what the crop shows, in the frame or else in the picture of `rectified`
     rectified: Camera | None = None  # an upright camera that faces the box
-    whole: Frame | None = None  # a small copy of the frame, while the object's box in it is still to be found
+    whole: Frame | None = None  # a small copy of the frame, where the object's box in it may be cropped again
     camera_is_assumed: bool = False
 
     @property
@@ -73,8 +73,7 @@ def cut_out(frame: Frame, detection: Detection, crop: Crop) -> Roi:
 
 def cut_out_whole(frame: Frame, detection: Detection, crop: Crop) -> Roi:
     """For a picture whose object may have a margin round it."""
-    picture = frame.picture.reduce(max(int(min(frame.picture.size) / (OVERSAMPLING * crop.size / LOOSEST)), 1))
-    whole = replace(frame, pixels=picture)
+    whole = frame.reduced(min(frame.picture.size) / (OVERSAMPLING * crop.size / LOOSEST))
     return replace(cut_out(whole, detection, crop), whole=whole)
 
 

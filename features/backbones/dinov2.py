@@ -13,6 +13,8 @@ NAME, CHANNELS, SIZE = "vit_small_patch14_dinov2.lvd142m", 384, 224
 SLIM, SLIM_SIZE, SLIM_WIDTH = "dinov2-slim", 98, 1024
 # Patches are matched by what these blocks make of them. Later ones tell what a part is, but no longer just where.
 PATCH_BLOCKS = (5, 7, 9)
+# Objects are found by these: the first keeps their colours, and the last tells what they are.
+SCENE_BLOCKS = (2, 6, 9, 12)
 
 
 class Dinov2(LastFeatureMap):
@@ -41,6 +43,26 @@ class PatchDinov2(Dinov2):
             pictures, [block - 1 for block in PATCH_BLOCKS], output_fmt="NLC", intermediates_only=True
         )
         return torch.cat([nn.functional.layer_norm(tokens, (CHANNELS,)) for tokens in blocks], dim=2)
+
+
+class SceneDinov2(Dinov2):
+    """It takes a picture of any size, and gives (N, rows, columns, channels) likewise."""
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        net, grid = self.net, self.net.patch_embed.proj(pictures)
+        places = net.pos_embed[:, 1:].unflatten(1, net.patch_embed.grid_size).permute(0, 3, 1, 2)
+        grid = grid + nn.functional.interpolate(places, grid.shape[2:], mode="bicubic")
+        summary = (net.cls_token + net.pos_embed[:, :1]).expand(grid.shape[0], -1, -1)
+        tokens, kept = torch.cat([summary, grid.flatten(2).transpose(1, 2)], 1), []
+        for number, block in enumerate(net.blocks, 1):
+            tokens = block(tokens)
+            if number in SCENE_BLOCKS:
+                kept.append(nn.functional.layer_norm(net.norm(tokens[:, 1:]), (CHANNELS,)))
+        return torch.cat(kept, dim=2).unflatten(1, grid.shape[2:])
+
+
+def load_scenes(recipe: Recipe) -> Backbone:
+    return Backbone({"scene": SceneDinov2(pretrained(NAME, recipe))}, recipe, SIZE)
 
 
 def load_patches(recipe: Recipe) -> Backbone:

@@ -20,12 +20,7 @@ class Batch(NamedTuple):
 
 
 def augmented(
-    pictures: torch.Tensor,
-    boxes: torch.Tensor,
-    categories: torch.Tensor,
-    shown: torch.Tensor,
-    mirror: bool,
-    recolour: bool = True,
+    pictures: torch.Tensor, boxes: torch.Tensor, categories: torch.Tensor, shown: torch.Tensor, mirror: bool
 ) -> Batch:
     """From stacked scenes."""
     count, device = len(pictures), pictures.device
@@ -47,16 +42,16 @@ def augmented(
     present = (shown > 0) & (sides.amin(2) > 1)
     clear = (shown >= LEAST_SHOWN) & (sides.prod(2) >= LEAST_INSIDE * ((high - low) * size).prod(2))
     large = (sides.amin(2) >= FEWEST_PIXELS) & (sides.amax(2) >= 2 * FEWEST_PIXELS)
-    return Batch(255 * _toned(planes, recolour), inner, categories, present, present & clear & large)
+    return Batch(255 * _toned(planes), inner, categories, present, present & clear & large)
 
 
-def _toned(planes: torch.Tensor, recolour: bool) -> torch.Tensor:
+def _toned(planes: torch.Tensor) -> torch.Tensor:
     count, device = len(planes), planes.device
     saturation, gamma, gain, veil, blur, grain = torch.randn(6, count, 1, 1, 1, device=device)
     grey, hue = torch.rand(2, count, 1, 1, 1, device=device)
     luma, balance = planes.mean(1, keepdim=True), (0.04 * torch.randn(count, 3, 1, 1, device=device)).exp()
-    planes = torch.where(hue < 0.15 * recolour, planes.flip(1), planes)
-    planes = luma + (planes * balance - luma) * (1 + 0.25 * saturation) * (grey >= 0.05 * recolour)
+    planes = torch.where(hue < 0.15, planes.flip(1), planes)
+    planes = luma + (planes * balance - luma) * (1 + 0.25 * saturation) * (grey >= 0.05)
     planes = planes.clamp(1e-3, 1) ** (0.2 * gamma).exp() * (0.08 + 0.2 * gain).exp() + 0.03 * veil
     smooth = functional.avg_pool2d(planes, 3, 1, 1, count_include_pad=False)
     planes = planes + (smooth - planes) * (0.6 * blur - 0.2).clamp(-1.5, 1)  # below 0 it sharpens

@@ -21,7 +21,7 @@ def detection_loss(cells: Cells, batch: Batch) -> torch.Tensor:
     logits, total = cells.object_logits, targets.sum().clamp(min=1)
     focus = (logits.sigmoid() - targets).square() * counted
     objects = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none") * focus
-    boxes = _generalised_overlap_loss(cells.boxes, batch.boxes.gather(1, owners[..., None].expand(-1, -1, 4)))
+    boxes = generalised_overlap_loss(cells.boxes, batch.boxes.gather(1, owners[..., None].expand(-1, -1, 4)))
     classes = functional.cross_entropy(
         cells.class_logits.transpose(1, 2), batch.categories.gather(1, owners), reduction="none"
     )
@@ -45,7 +45,7 @@ def _assigned(cells: Cells, batch: Batch) -> tuple[torch.Tensor, torch.Tensor, t
     return owners, targets, (targets > 0) | ~excused
 
 
-def _generalised_overlap_loss(guess: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+def generalised_overlap_loss(guess: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
     """torchvision's would make a GPU wait for the host."""
     shared, either = _intersection_and_union(guess, truth)
     hull = _area(torch.minimum(truth[..., :2], guess[..., :2]), torch.maximum(truth[..., 2:], guess[..., 2:]))

@@ -26,6 +26,9 @@ class Photos:
         self._whole = [picture for picture in pictures if picture.shape[2] == 3]
         self.cut_outs = [Sprite.of(picture) for picture in pictures if picture.shape[2] == 4]
 
+    def backdrop(self, size: Size, rng: np.random.Generator) -> Pixels:
+        return self.patch(size, rng) if rng.random() < 0.88 else synthetic_backdrop(size, rng)
+
     def patch(self, size: Size, rng: np.random.Generator) -> Pixels:
         """As sharp as a render, so that sharpness is no clue, and often turned or recoloured, as photos are few."""
         if not self._whole:

@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from features.cache import digest
-from features.categories import top_folders
+from features.cache import Cache, digest
+from features.categories import by_object, top_folders
 from features.detector.augment import LEAST_SHOWN
+from features.detector.exact.heap import Heap, Heaps
+from features.detector.exact.training import proposed_share, train_on_heaps
 from features.detector.export import export_detector, store_detector
 from features.detector.network import BACKBONE, Network
 from features.detector.photos import Photos
@@ -25,6 +27,7 @@ from features.training.data import background_photos
 from features.training.settings import TrainingSettings
 from features.training.split import split_shards
 from predict.detect.dense import DenseDetector
+from predict.detect.exact import ExactDetector
 from predict.model import Model
 from render.shard import Shard, panorama_paths, read_shards
 from viewpoint.errors import SvpError
@@ -37,6 +40,7 @@ from viewpoint.running.terminal import log
 
 # The settings that a detector's training takes. The others are an encoder's.
 SETTINGS = ("backbone", "weights", "minutes", "samples", "categories", "hold_out", "backgrounds", "seed")
+DEFAULT_BACKBONES = ("auto", TrainingSettings.backbone)
 SHEET_SCENES, VALIDATION_SCENES, VALIDATION_BYTES = 16, 48, 1e8
 
 
@@ -54,25 +58,39 @@ class DetectorReport:
         return f"{models}: it finds {self.recall:.0%} of them, and {self.precision:.0%} of its boxes are right"
 
 
+@dataclass(frozen=True)
+class ExactDetectorReport:
+    samples: int
+    recall: float  # of its proposals, before any mesh is fitted
+
+    def __str__(self) -> str:
+        return f"in new synthetic scenes, it proposes a box for {self.recall:.0%} of the objects that are half visible"
+
+
 def train_detector(
     renders: Path | str, model: Path | str, settings: TrainingSettings | None = None, device: str = "auto"
-) -> DetectorReport:
+) -> DetectorReport | ExactDetectorReport:
     """A stopped run resumes from its last checkpoint, and a finished one goes on if its budget is raised."""
-    renders, model, settings = Path(renders), Path(model), _checked(settings or TrainingSettings())
+    renders, model, settings = Path(renders), Path(model), settings or TrainingSettings()
+    settings.refuse_others(SETTINGS, "is for training an encoder, and does not go with --detector")
     if not model.exists():
         raise SvpError(
             f"{model}: no such file; `make model` or `make train` makes the model that a detector is added to"
         )
-    with closing(Model(model)):
+    with closing(Model(model)) as saved:
         shards, chosen, folder = read_shards(renders, exact=True), Device.choose(device), cache_folder(model)
-    if shards[0].spec.exact:
-        settings.refuse_others(set(SETTINGS) - {"categories", "hold_out"}, "does not go with exact objects")
-    elif not all(shard.header.settings.get("random_views") for shard in shards):
+        objects = set(saved.description.categories if saved.description.estimator == "patches" else ())
+    if objects != set(by_object(shards) if shards[0].spec.exact else ()):
+        raise SvpError(f"{model}: it does not hold the same exact objects as {renders}; run `make model` first")
+    # Blender's city has cars parked along its horizon.
+    paths = [path for path in panorama_paths(renders) if path.stem != "city"] + background_photos(settings.backgrounds)
+    if objects:
+        return _train_exact(shards, model, settings, device, paths)
+    settings = replace(settings, backbone=BACKBONE) if settings.backbone in DEFAULT_BACKBONES else settings
+    if not all(shard.header.settings.get("random_views") for shard in shards):
         log.warning("%s holds a grid; `make renders ARGS='--random 400'` gives far better views to train on", renders)
     splits = split_shards(shards, replace(settings, categories=settings.categories or tuple(top_folders(shards))))
     classes = [split.category.lower() or ("vehicle" if shards[0].spec.on_road else "object") for split in splits]
-    # Blender's city has cars parked along its horizon.
-    paths = [path for path in panorama_paths(renders) if path.stem != "city"] + background_photos(settings.backgrounds)
     network, photos = Network(Recipe(settings.backbone, weights=settings.weights), len(classes)), Photos(paths)
     log.info("A detector of %s, from %s, on %s", ", ".join(classes), settings.backbone, chosen)
 
@@ -92,11 +110,23 @@ def train_detector(
     return DetectorReport(trainer.samples, *scores, all(split.holds_out for split in splits))
 
 
-def _checked(settings: TrainingSettings) -> TrainingSettings:
-    settings.refuse_others(SETTINGS, "is for training an encoder, and does not go with --detector")
-    return (
-        replace(settings, backbone=BACKBONE) if settings.backbone in ("auto", TrainingSettings.backbone) else settings
-    )
+def _train_exact(
+    shards: Sequence[Shard], model: Path, settings: TrainingSettings, device: str, photos: Sequence[Path]
+) -> ExactDetectorReport:
+    settings.refuse_others(set(SETTINGS) - {"backbone", "categories", "hold_out"}, "does not go with exact objects")
+    objects, folder = by_object(shards), cache_folder(model)
+    heaps = Heaps(Renders(list(objects.values())), Photos(photos), [settings.seed])
+    log.info("A detector of %s", ", ".join(classes := [name.lower() for name in objects]))
+    with sole_writer(folder):
+        _write_sheet([heaps[index] for index in range(SHEET_SCENES)], model)
+        trained = train_on_heaps(
+            heaps, settings, device, Cache(folder / "detector", _run_key(shards, settings, photos))
+        )
+        made = {"samples_trained": trained.samples, "minutes_trained": round(trained.seconds / 60, 1)}
+        store_detector(model, trained.onnx, classes, _portable(settings) | made)
+    with closing(Model(model)) as saved:
+        detector = ExactDetector(saved, classes, None, False)
+        return ExactDetectorReport(trained.samples, proposed_share(detector, replace(heaps, seed=[settings.seed, 1])))
 
 
 def _portable(settings: TrainingSettings) -> dict:
@@ -120,12 +150,12 @@ def _recall_and_precision(detector: DenseDetector, scenes: Scenes) -> tuple[floa
     return float(np.mean(found or 0)), float(np.mean(right or 0))
 
 
-def _write_sheet(scenes: Sequence[Scene], model: Path) -> None:
+def _write_sheet(scenes: Sequence[Scene | Heap], model: Path) -> None:
     pictures, outputs = [Image.fromarray(scene.picture) for scene in scenes], Outputs(model.parent)
     for picture, scene in zip(pictures, scenes, strict=True):
         for box in scene.boxes[scene.shown >= LEAST_SHOWN].tolist():
             ImageDraw.Draw(picture).rectangle(box, outline="lime")
     origin = f"{model.name}'s detector"
     with outputs.writing(path := outputs.claim(model.with_suffix(".scenes.jpg"), origin), origin) as partial:
-        tile([(picture, "") for picture in pictures], 4, SIZE).save(partial, "JPEG", quality=88)
+        tile([(picture, "") for picture in pictures], 4, pictures[0].size).save(partial, "JPEG", quality=88)
     log.info("See what the detector sees in %s", path)

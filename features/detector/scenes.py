@@ -9,17 +9,16 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
-from features.detector import clutter, heap
+from features.detector import clutter
 from features.detector.ground import cast_shadows, darkened, lay_ground
 from features.detector.layout import CLUTTER, MOST_OBJECTS, Layout, Placed, scattered
 from features.detector.night import at_night
-from features.detector.photos import Photos, eight_bit, synthetic_backdrop
+from features.detector.photos import Photos, eight_bit
 from features.detector.sprites import Renders
 from features.detector.stage import Stage, log_uniform
 from features.synthesis.optics import photograph
 from features.synthesis.textures import Size, noise
 from viewpoint.geometry.angles import Floats
-from viewpoint.geometry.boxes import mask_to_box
 from viewpoint.geometry.crop import Pixels
 
 SIZE = (448, 320)
@@ -32,7 +31,7 @@ LEAST_SHOWN = 0.06
 
 class Scene(NamedTuple):
     picture: Pixels
-    boxes: Floats  # (MOST_OBJECTS, 4), with the parts that are hidden or outside, but for an exact object's
+    boxes: Floats  # (MOST_OBJECTS, 4), with the parts that are hidden or outside
     categories: np.ndarray  # (MOST_OBJECTS,)
     shown: Floats  # (MOST_OBJECTS,): the share of its part in the picture that nothing hides; 0 in unused rows
 
@@ -49,10 +48,7 @@ class Scenes(Dataset):
     def __getitem__(self, index: int) -> Scene:
         rng = np.random.default_rng((*self.seed, index))
         kind, spec, night = rng.random(), self.renders.any(rng).spec, None
-        picture = self.photos.patch(self.size, rng) if rng.random() < 0.88 else synthetic_backdrop(self.size, rng)
-        if spec.exact:
-            count = int(rng.integers(1, heap.MOST_OBJECTS + 1)) * (kind >= EMPTY_SHARE)
-            return self._composed(picture, heap.heap(self.renders, self.photos, self.size, count, rng), None, rng)
+        picture = self.photos.backdrop(self.size, rng)
         if kind < EMPTY_SHARE:
             placed = self._scattered(0, rng)
         elif kind < EMPTY_SHARE + PORTRAIT_SHARE or not spec.upright:
@@ -95,15 +91,11 @@ class Scenes(Dataset):
     def _composed(
         self, picture: Pixels, placed: Sequence[Placed], night: Stage | None, rng: np.random.Generator
     ) -> Scene:
-        placed = sorted(placed, key=lambda one: -one.distance)
-        owners, surroundings = np.zeros(picture.shape[:2], np.uint8), self.photos.patch(self.size, rng)
-        areas = [_paste(picture, one, surroundings, owners, number, rng) for number, one in enumerate(placed, 1)]
-        shown = np.bincount(owners.ravel(), minlength=len(placed) + 1)[1:] / np.maximum(areas, 1)
+        placed, owners, shown = paste_all(picture, placed, self.photos.patch(self.size, rng), rng)
         rows = [row for row, one in enumerate(placed) if one.category != CLUTTER and shown[row] >= LEAST_SHOWN]
         labels = np.zeros((MOST_OBJECTS, 6), np.float32)
         for label, row in zip(labels, rows, strict=False):
-            box = mask_to_box(cv2.compare(owners, row + 1, cv2.CMP_EQ)) if self.renders.are_exact else None
-            label[:] = *(box or placed[row].box), placed[row].category, shown[row]
+            label[:] = *placed[row].box, placed[row].category, shown[row]
         if rng.random() < 0.25:  # the shade of trees and buildings
             pattern = noise(self.size, (log_uniform(2, 16, rng), log_uniform(2, 30, rng)), rng)
             picture = darkened(picture, (pattern * 400 + 255).clip(rng.uniform(80, 190), 255).astype(np.uint8))
@@ -112,6 +104,15 @@ class Scenes(Dataset):
         if rng.random() < (0.3 if night else 0.7):
             picture = photograph(picture * np.float32(1 / 255), 1 if rng.random() < 0.8 else rng.uniform(0.5, 1), rng)
         return Scene(cv2.resize(picture, self.size), labels[:, :4], labels[:, 4].astype(np.int64), labels[:, 5])
+
+
+def paste_all(
+    picture: Pixels, placed: Sequence[Placed], surroundings: Pixels, rng: np.random.Generator
+) -> tuple[list[Placed], Pixels, Floats]:
+    """Returns them from far to near, each pixel's owner among those from 1, and the share of each that shows."""
+    placed, owners = sorted(placed, key=lambda one: -one.distance), np.zeros(picture.shape[:2], np.uint8)
+    areas = [_paste(picture, one, surroundings, owners, number, rng) for number, one in enumerate(placed, 1)]
+    return placed, owners, np.bincount(owners.ravel(), minlength=len(placed) + 1)[1:] / np.maximum(areas, 1)
 
 
 def _caster(placed: Placed) -> Floats:

@@ -71,7 +71,6 @@ class Renders:
         self.by_class = [_decoded(shards, number, room * self.shares[number]) for number, shards in enumerate(classes)]
         self._eyes = [np.array([render.eye for render in renders]) for renders in self.by_class]
         self._nearness = [np.array([1 / render.distance for render in renders]) for renders in self.by_class]
-        self.are_exact = classes[0][0].spec.exact
         self.steepest = max(math.degrees(math.asin(min(float(eyes[:, 2].max()), 1))) for eyes in self._eyes)
 
     def any(self, rng: np.random.Generator) -> Render:

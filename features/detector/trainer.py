@@ -34,7 +34,7 @@ class Trainer(Optimisation):
     def __init__(self, network: Network, device: Device, settings: TrainingSettings, checkpoint: Path) -> None:
         self.network = network.to(device.target).to(memory_format=torch.channels_last).train()
         self.average, self._anchor = deepcopy(network).eval(), deepcopy(network.backbone).requires_grad_(False)
-        self._batch_size, self._mirror, self._recolour = BATCH_SIZES[device.target.type], False, True
+        self._batch_size, self._mirror = BATCH_SIZES[device.target.type], False
         self._losses = torch.zeros(2, device=device.target)
         layers = list(network.backbone.requires_grad_(False).parameters())
         self._upper = layers[round(len(layers) * FROZEN_SHARE) :]
@@ -47,13 +47,12 @@ class Trainer(Optimisation):
 
     def train(self, scenes: Scenes) -> None:
         self._mirror = all(renders[0].spec.mirror_symmetric for renders in scenes.renders.by_class)
-        self._recolour = not scenes.renders.are_exact
         batches = self._load(scenes, self._batch_size)
         self._run(redrawn(batches, self.device.target) if self.device.is_gpu else batches, self._report)
 
     def step(self, pictures: torch.Tensor, boxes: torch.Tensor, categories: torch.Tensor, shown: torch.Tensor) -> None:
         self._schedule()
-        batch = augmented(pictures, boxes, categories, shown, self._mirror, self._recolour)
+        batch = augmented(pictures, boxes, categories, shown, self._mirror)
         self._descend(len(pictures), lambda part: self._loss(Batch._make(column[part] for column in batch)))
         with torch.no_grad():
             torch._foreach_lerp_(*self._pairs, AVERAGED_PARTS / (self.samples / len(pictures) + AVERAGED_PARTS - 1))

@@ -120,12 +120,12 @@ def _store_templates(
 def _encoder(
     recipe: Recipe, shards: list[Shard], photos: list[Path], folder: Path, device: str
 ) -> tuple[PatchEncoder, dict[str, object]]:
-    from features.backbones import load_backbone  # only these need torch
+    from features.backbones import dinov2, load_backbone  # only these need torch
     from features.export import export_encoder
 
     if (recipe.size or 0) % PATCH:
         raise SvpError(f"the size must be a multiple of {PATCH} pixels")
-    backbone = load_backbone(recipe, patches=True)
+    backbone = load_backbone(recipe, dinov2.load_patches)
     crop = Crop(backbone.size, round(PADDING_SHARE * backbone.size), grey=False)
     identity = {"backbone": recipe.network, "layer": backbone.layer, "weights": backbone.digest()}
     cache = Cache(folder, digest(json.dumps([identity, asdict(crop), FORMAT.version])))

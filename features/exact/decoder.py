@@ -1,27 +1,17 @@
-"""A decoder's network, and how it learns. The encoder stays frozen, and so keeps what it knows of real photos."""
+"""A decoder's network, and its loss. The encoder stays frozen, and so keeps what it knows of real photos."""
 
 import math
-from collections.abc import Sequence
-from pathlib import Path
 
-import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from features.device import Device
-from features.exact.examples import Example
-from features.training.optimisation import Batches, Optimisation
-from features.training.settings import TrainingSettings
 from predict.exact.decoder import DESCRIPTORS, IN_BOX, PATCHES
 from predict.exporting import exporting, to_onnx
 from viewpoint.geometry.angles import Floats
 
 WIDTH, BLOCKS, GAIN = 128, 2, 0.1
-BATCH_SIZE, RATE, WARM_UP = 16, 3e-3, 0.1
 SHOWN_WEIGHT = 0.3
-# All of a crop's patches are shifted alike by this much, as a real camera's look would shift them.
-SHIFT = 0.3
 
 
 class _Block(nn.Module):
@@ -71,39 +61,17 @@ class Network(nn.Module):
         better = descriptors + GAIN * (self.change(tokens) + self.direct(reduced))
         return functional.normalize(better, dim=2), self.shown(tokens)[..., 0]
 
+    def loss(self, *batch: torch.Tensor) -> torch.Tensor:
+        reduced, descriptors, in_box, targets, shown = batch
+        better, logits = self.decode(reduced, descriptors, in_box)
+        unlike = (in_box * shown * (1 - (better * targets).sum(2))).sum() / ((in_box * shown).sum() + 1)
+        # A patch that is half the object's is as good a match as any.
+        mistaken = functional.binary_cross_entropy_with_logits(logits, (2 * shown).clamp(max=1), reduction="none")
+        return unlike + SHOWN_WEIGHT * (in_box * mistaken).sum() / (in_box.sum() + 1)
+
     def exported(self) -> bytes:
         count, channels, dimensions = len(self.position), len(self.projection) - 1, self.change.out_features
         shapes = {PATCHES: (count, channels), DESCRIPTORS: (count, dimensions), IN_BOX: (count,)}
         with exporting("a decoder"):
             examples = {name: torch.ones(1, *shape) for name, shape in shapes.items()}
             return to_onnx(self.cpu().eval(), examples, ["better", "shown"], {}).SerializeToString()
-
-
-class Trainer(Optimisation):
-    def __init__(self, network: Network, device: Device, settings: TrainingSettings, checkpoint: Path) -> None:
-        self.network = network.to(device.target)
-        super().__init__(network, [{"params": list(network.parameters())}], device, settings, checkpoint)
-
-    def train(self, examples: Sequence[np.ndarray]) -> None:
-        """Each holds one crop's `Example`, with its patches reduced."""
-
-        def batches() -> Batches:
-            while True:
-                rows = np.random.default_rng(self.samples).integers(len(examples), size=BATCH_SIZE)
-                columns = ([examples[row][name] for row in rows] for name in Example._fields)
-                yield [torch.tensor(np.stack(column)).to(self.device.target).float() for column in columns]
-
-        self._run(batches(), lambda: None)
-
-    def step(self, *batch: torch.Tensor) -> None:
-        rising, falling = 0.04 + self.progress / WARM_UP, (1 + math.cos(math.pi * self.progress)) / 2
-        self._optimiser.param_groups[0]["lr"] = RATE * min(rising, falling)
-        self._descend(len(batch[0]), lambda part: self._loss(*(column[part] for column in batch)))
-
-    def _loss(self, *batch: torch.Tensor) -> torch.Tensor:
-        reduced, descriptors, in_box, targets, shown = batch
-        better, logits = self.network.decode(reduced + SHIFT * torch.randn_like(reduced[:, :1]), descriptors, in_box)
-        unlike = (in_box * shown * (1 - (better * targets).sum(2))).sum() / ((in_box * shown).sum() + 1)
-        # A patch that is half the object's is as good a match as any.
-        mistaken = functional.binary_cross_entropy_with_logits(logits, (2 * shown).clamp(max=1), reduction="none")
-        return unlike + SHOWN_WEIGHT * (in_box * mistaken).sum() / (in_box.sum() + 1)

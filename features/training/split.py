@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from features.categories import by_category, by_object, folder_of
+from features.categories import by_category, folder_of
 from features.training.settings import TrainingSettings
 from render.shard import Shard
 from viewpoint.errors import SvpError
@@ -33,8 +33,6 @@ class Split:
 
 
 def split_shards(shards: Sequence[Shard], settings: TrainingSettings) -> list[Split]:
-    if shards[0].spec.exact:  # it is these very objects that will be seen
-        return [Split(name, parts, parts, parts) for name, parts in by_object(shards).items()]
     names = sorted({shard.header.cad for shard in shards})
     for pattern in (*settings.hold_out, *settings.bank):
         if not _matching(names, [pattern]):

@@ -1,8 +1,7 @@
 """Which detector looks for a model's objects."""
 
 import os
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Protocol
 from predict.detect.checkpoints import DETR, exported_detr
 from predict.detect.classes import COCO_CLASSES, choose_classes, knows
 from predict.detect.dense import DenseDetector
+from predict.detect.exact import ExactDetector
 from predict.detect.outside import open_onnx
 from predict.model import SHIPPED_MODEL, Model, find_model
 from viewpoint.errors import SvpError
@@ -57,12 +57,17 @@ def load_detector(
         )
     if not name and model.detector_classes:
         return _own_and_detr(model, classes or usual, least_score, fine)
-    with closing(Model(find_model(name or SHIPPED_MODEL))) as owner:
-        if not name:
-            return _own_and_detr(owner, classes or usual, least_score, fine)
-        if not (known := owner.detector_classes):
-            raise SvpError(f"{owner}: it has no detector; {TRAIN}")
-        return DenseDetector(owner, choose_classes(classes, known, usual), least_score, fine)
+    owner = Model(find_model(name or SHIPPED_MODEL))
+    if not name:
+        return _own_and_detr(owner, classes or usual, least_score, fine)
+    if not (known := owner.detector_classes):
+        raise SvpError(f"{owner}: it has no detector; {TRAIN}")
+    return _stored(owner, choose_classes(classes, known, usual), least_score, fine)
+
+
+def _stored(owner: Model, classes: Collection[str], least_score: float | None, fine: bool) -> Detector:
+    kind = ExactDetector if owner.description.estimator == "patches" else DenseDetector
+    return kind(owner, classes, least_score, fine)
 
 
 def _own_and_detr(owner: Model, classes: Sequence[str], least_score: float | None, fine: bool) -> Detector:
@@ -74,7 +79,7 @@ def _own_and_detr(owner: Model, classes: Sequence[str], least_score: float | Non
     if ours and is_shipped:
         log.info("Detector: the shipped one. The detect extra adds DETR, which is slower and more accurate")
     if ours:
-        detectors.append(DenseDetector(owner, choose_classes(ours, known), least_score, fine))
+        detectors.append(_stored(owner, choose_classes(ours, known), least_score, fine))
     if others:
         detectors.append(open_onnx(exported_detr(DETR), others, (), least_score, fine))
     return Several(detectors)

@@ -12,8 +12,6 @@ from viewpoint.geometry.angles import Floats
 from viewpoint.geometry.frame import Detection, Frame
 
 LEAST_SCORE, SAME_OBJECT, PART = 0.37, 0.55, 0.8
-# Exact objects lie within each other's boxes, and fitting their poses weeds out what is none.
-LEAST_EXACT_SCORE = 0.3
 STRIDE = 32
 # A picture of so many pixels is searched at its own size. One with k times as many is scaled by k ** -SHRINKING.
 NATIVE_PIXELS, SHRINKING, MOST_PIXELS, MOST_ENLARGED = 180_000, 0.22, 6_000_000, 2
@@ -31,15 +29,13 @@ class DenseDetector:
             np.array(model.detector_classes),
         )
         self._wanted = np.isin(self._names, list(classes))
-        is_exact = model.description.estimator == "patches"
-        usual, self._part = (LEAST_EXACT_SCORE, math.inf) if is_exact else (LEAST_SCORE, PART)
-        self._least_score, self._zoom = least_score or usual, 2 if fine else 1
+        self._least_score, self._zoom = least_score or LEAST_SCORE, 2 if fine else 1
 
     def __call__(self, frame: Frame, threads: int = 1) -> list[Detection]:
         """The objects, likeliest first."""
         levels = [self._search(frame, scale, level > 0, threads) for level, scale in enumerate(self._scales(frame))]
         boxes, scores, names = map(np.concatenate, zip(*levels, strict=True))
-        return distinct(frame, boxes, scores, names, SAME_OBJECT, self._part)
+        return distinct(frame, boxes, scores, names, SAME_OBJECT, PART)
 
     def _scales(self, frame: Frame) -> Iterator[float]:
         pixels = math.prod(frame.size)

@@ -34,11 +34,16 @@ class Matches:
     """Of the patches in a box with those of one object's templates."""
 
     def __init__(
-        self, templates: Templates, hull: Floats, descriptors: Floats, box: BoxSides, camera: Placement
+        self,
+        templates: Templates,
+        hull: Floats,
+        descriptors: Floats,
+        in_box: np.ndarray,
+        box: BoxSides,
+        camera: Placement,
     ) -> None:
-        """`descriptors` are those of all the crop's patches."""
-        self.templates, self.hull, self.box, self._camera = templates, hull, box, camera
-        self._in_box = patches_in(box, camera.side)
+        """`descriptors` and `in_box` are those of all the crop's patches."""
+        self.templates, self.hull, self.box, self._camera, self._in_box = templates, hull, box, camera, in_box
         self._centres, descriptors = patch_centres(camera.side)[self._in_box], descriptors[self._in_box]
         self.template_scores, self._best = templates.skim(descriptors)
         self._similarities = cache(lambda template: descriptors @ templates.descriptors[templates.rows(template)].T)

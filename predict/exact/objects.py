@@ -47,9 +47,10 @@ class ExactObject:
 
     def match(self, roi: Roi, patches: Floats) -> Matches:
         (box, camera), descriptors = sides_in_crop(roi), self.templates.describe(patches)
+        in_box = patches_in(box, camera.side)
         if self.decoder:
-            descriptors = self.decoder(patches, descriptors, patches_in(box, camera.side))
-        return Matches(self.templates, self.shape.hull, descriptors, box, camera)
+            descriptors = self.decoder(patches, descriptors, in_box)
+        return Matches(self.templates, self.shape.hull, descriptors, in_box, box, camera)
 
     def fit(self, roi: Roi, matches: Matches) -> Fit:
         return fit_pose(matches, self.shape, self.symmetries, Picture.of(roi.pixels, matches.box))

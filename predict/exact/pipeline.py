@@ -18,10 +18,11 @@ from predict.exact.prediction import ExactPrediction
 from predict.exact.solver import Placement
 from predict.exact.templates import patches_of
 from predict.model import Model
-from predict.pipeline import Estimate, Pipeline
-from predict.prediction import Prediction
+from predict.pipeline import SMALLEST_FOUND, Estimate, Pipeline
+from predict.prediction import Prediction, Status
 from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import Floats, rotation_angle
+from viewpoint.geometry.boxes import Box, intersections
 from viewpoint.geometry.camera import Camera
 from viewpoint.geometry.frame import Detection, Frame
 from viewpoint.geometry.pose import Pose
@@ -32,6 +33,8 @@ SHORTLIST = 2
 ASSUMED_DISTANCE = 3
 FARTHEST_TEMPLATE = 30  # degrees; an answer that is no nearer to one lies beyond the rendered elevations
 AZIMUTH_SPREAD = 4
+KEPT_SIDE = 1500  # pixels, at least, of a frame that may get a second look
+SAME_OBJECT = 0.5  # the share of its box that the object of a second look must cover, as that could be a neighbour
 
 
 class _Answer(NamedTuple):
@@ -63,13 +66,26 @@ class ExactPipeline(Pipeline):
         focal = max(*frame.size, ASSUMED_DISTANCE * math.hypot(box.width, box.height))
         camera = frame.camera or Camera(focal, focal, *box.centre)
         roi = cut_square(replace(frame, camera=camera), detection, self.model.description.crop)
-        return replace(roi, camera_is_assumed=frame.camera is None)
+        whole = replace(frame, camera=camera).reduced(max(frame.picture.size) / KEPT_SIDE)
+        return replace(roi, camera_is_assumed=frame.camera is None, whole=whole)
 
     def __call__(
         self, rois: Sequence[Roi], threads: int = 1, top: int = 1, keypoints: bool = False
     ) -> list[Prediction]:
         if isinstance(self.model.bank, np.memmap):
             self.model.check_unchanged()
+        views = self._look(rois, threads, top)
+        wider = {row: roi for row, view in enumerate(views) if (roi := self._round_mesh(rois[row], view))}
+        for row, view in zip(wider, self._look(list(wider.values()), threads, top), strict=True):
+            is_same = intersections(view.mesh_box, rois[row].box).item() > SAME_OBJECT * rois[row].box.area
+            if is_same and view.confidence > views[row].confidence:
+                views[row] = replace(view, detection=views[row].detection)
+        return list(views)
+
+    def estimate(self, *_: object, **__: object) -> Iterator[Estimate]:
+        raise SvpError(f"{self.model.path}: holds exact objects, of which `predict` tells the one that it sees")
+
+    def _look(self, rois: Sequence[Roi], threads: int, top: int) -> list[ExactPrediction]:
         features = self.encoder([roi.pixels for roi in rois], [1] * len(rois), threads=threads)
         patches = (patches_of(crop, self.model.description.crop.size) for crop in features)
         return [
@@ -77,8 +93,13 @@ class ExactPipeline(Pipeline):
             for roi, described in zip(rois, patches, strict=True)
         ]
 
-    def estimate(self, *_: object, **__: object) -> Iterator[Estimate]:
-        raise SvpError(f"{self.model.path}: holds exact objects, of which `predict` tells the one that it sees")
+    def _round_mesh(self, roi: Roi, view: ExactPrediction) -> Roi | None:
+        """For a second look. A doubtful object is often partly hidden, and so was cropped unlike its templates."""
+        box = view.mesh_box
+        if view.status is not Status.UNCERTAIN or roi.whole is None or min(box.width, box.height) < SMALLEST_FOUND:
+            return None
+        wider = cut_square(roi.whole, Detection(box, view.category, view.confidence), self.model.description.crop)
+        return replace(wider, camera_is_assumed=roi.camera_is_assumed)
 
     def _answer(self, roi: Roi, patches: Floats) -> _Answer:
         named = self.categories.of(roi.detection.category)
@@ -95,7 +116,7 @@ class ExactPipeline(Pipeline):
         # Two objects that look alike cannot both be the one in the box.
         return best._replace(confidence=best.confidence / max(sum(answer.presence for answer in answers), 1))
 
-    def _prediction(self, roi: Roi, answer: _Answer, top: int) -> Prediction:
+    def _prediction(self, roi: Roi, answer: _Answer, top: int) -> ExactPrediction:
         assert roi.camera
         subject, guesses = self._objects[answer.category], answer.fit.guesses
         best = guesses[0].placement
@@ -105,6 +126,7 @@ class ExactPipeline(Pipeline):
         azimuths = [round(pose.angles[0]) % BINS for pose in poses]
         distribution = blurred(np.bincount(azimuths, odds, BINS), AZIMUTH_SPREAD).clip(0)
         nearest = subject.symmetries.angle(subject.templates.rotations, best.R).min()
+        pixels = roi.camera.pixels((subject.shape.hull @ best.R.T + best.t) @ roi.facing.T)
         return ExactPrediction(
             replace(poses[0], t=None) if roi.camera_is_assumed else poses[0],
             has_tilt=True,
@@ -119,6 +141,7 @@ class ExactPipeline(Pipeline):
             camera=None if roi.camera_is_assumed else roi.camera,
             time=roi.time,
             fitted=(roi.camera, poses[0]),
+            mesh_box=Box(*pixels.min(axis=0).tolist(), *pixels.max(axis=0).tolist()).clipped(*roi.image_size),
         )
 
     def _neighbours(self, answer: _Answer, count: int) -> Iterator[Match]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from predict.prediction import Prediction
+from viewpoint.geometry.boxes import Box
 from viewpoint.geometry.camera import Camera
 from viewpoint.geometry.pose import Pose
 
@@ -14,6 +15,7 @@ class ExactPrediction(Prediction):
     LEAST_CONFIDENCE = 0.5  # its tolerance is already the stricter
 
     fitted: tuple[Camera, Pose] = field(hash=False)
+    mesh_box: Box  # round the whole object as it lies, hidden parts included, within the picture
 
     @property
     def in_picture(self) -> tuple[Camera, Pose]:

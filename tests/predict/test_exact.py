@@ -20,9 +20,9 @@ from evaluation.bop_dataset import read_bop
 from features.build import build_model
 from features.cache import Cache
 from features.detector import sprites
+from features.detector.exact.heap import SIDE, Heaps
 from features.detector.photos import Photos
 from features.detector.run import train_detector
-from features.detector.scenes import Scenes
 from features.exact.examples import Examples
 from features.exact.scenes import PHOTO
 from features.exact.templates import PatchEncoder
@@ -31,10 +31,12 @@ from features.recipe import Recipe
 from features.training.run import train_model
 from features.training.settings import TrainingSettings
 from predict import Detection, Predictor, SvpError
+from predict.detect import Finder
 from predict.draw import draw_predictions
 from predict.draw.marks import GREEN
 from predict.exact.objects import ExactObject
 from predict.exact.solver import Correspondences, Placement, step
+from predict.exact.templates import patch_centres
 from render.job import render_folder
 from render.settings import RenderSettings
 from render.shard import panorama_paths, read_shards
@@ -176,18 +178,30 @@ def test_training_tells_the_object_from_what_hides_it_and_keeps_the_poses(folder
     assert Predictor.load(path).predict(item.photo, item.box) == trained.predict(item.photo, item.box)
 
 
-def test_a_detector_learns_each_object_by_name_from_the_boxes_of_what_shows(folder, tmp_path):
-    shards = read_shards(folder / "renders", exact=True)
-    scenes = Scenes(sprites.Renders([[shard] for shard in shards]), Photos([]), [0])
-    _, boxes, categories, shown = map(np.concatenate, zip(*(scenes[index] for index in range(8)), strict=True))
+def test_a_heap_teaches_each_object_by_name_and_the_box_of_what_shows(folder):
+    heaps = Heaps(sprites.Renders([[shard] for shard in read_shards(folder / "renders", exact=True)]), Photos([]), [0])
+    _, boxes, categories, shown, _ = map(np.concatenate, zip(*(heaps[index] for index in range(8)), strict=True))
     assert set(categories[shown > 0]) == {0, 1} and (shown[shown > 0] < 0.8).any()
-    assert boxes.min() >= 0 and (boxes[:, 2:] <= scenes.size).all()
-    path = shutil.copy(folder / "model.h5", tmp_path)
-    train_detector(folder / "renders", path, TrainingSettings(samples=8))
+    assert boxes.min() >= 0 and (boxes[:, 2:] <= SIDE).all()
+    shares, boxes = heaps.targets(heaps[0])
+    centres, whole = patch_centres(SIDE), shares[:, :-1].max(axis=1) > 0.9
+    assert shares.sum(axis=1) == pytest.approx(1, abs=0.01) and whole.any()
+    assert ((boxes[:, :2] < centres) & (centres < boxes[:, 2:]))[whole].all()
+
+
+def test_a_detector_finds_each_object_and_its_pose_in_whole_photos(folder, hog_model, tmp_path):
+    path, settings = Path(shutil.copy(folder / "model.h5", tmp_path)), TrainingSettings(samples=100)
+    with pytest.raises(SvpError, match="does not hold the same exact objects"):
+        train_detector(folder / "renders", shutil.copy(hog_model, tmp_path / "other.h5"), settings)
+    assert train_detector(folder / "renders", path, settings).samples == 100
     predictor = Predictor.load(path)
     assert predictor.model.detector_classes == ["obj_000001", "obj_000002"]
-    [(figures, failures)] = evaluate_bop(folder / "bop", {"": predictor}, detect=True).values()
-    assert (figures["all"]["count"], figures["all"]["within 15°"], failures) == (24, 0, 0)  # it has learnt nothing yet
+    bop = shutil.copytree(folder / "bop", tmp_path / "bop")
+    targets = [{"scene_id": n, "im_id": image, "obj_id": n, "inst_count": 1} for n in (1, 2) for image in (0, 3, 6)]
+    write(bop / "test_targets_bop19.json", json.dumps(targets))
+    [(figures, failures)] = evaluate_bop(bop, {"": predictor}, detect=True).values()
+    assert (figures["all"]["count"], failures) == (6, 0) and figures["all"]["within 15°"] > 60
+    assert not Finder(predictor).find(panorama_paths(folder / "renders")[0])
 
 
 def test_the_default_templates_leave_no_rotation_far_from_one():

@@ -1,6 +1,6 @@
 """What the pipeline starts from: a picture, and where the objects are in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,10 @@ class Frame:
         """Of `pixels` to the full size, across and down."""
         width, height = self.pixels.size if isinstance(self.pixels, Image.Image) else self.pixels.shape[1::-1]
         return width / self.size[0], height / self.size[1]
+
+    def reduced(self, factor: float) -> "Frame":
+        """With pixels of its own, up to so many times fewer across."""
+        return replace(self, pixels=self.picture.reduce(max(int(factor), 1)))
 
     def checked_box(self, box: Box | None) -> Box:
         (box := box or self.extent).check_fits(*self.size)
