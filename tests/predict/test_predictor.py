@@ -19,6 +19,8 @@ from predict import Lens, Prediction, Predictor, SvpError
 from predict.draw import draw_predictions
 from predict.draw.marks import GREEN
 from predict.model import SHIPPED_MODEL, Model
+from render.job import render_folder
+from render.settings import RenderSettings
 from viewpoint.errors import attempt
 from viewpoint.geometry.boxes import mask_to_box
 
@@ -50,6 +52,13 @@ def test_a_frozen_model_flags_the_edge_of_its_elevations_and_has_no_keypoints(di
     assert view.distribution.sum() == pytest.approx(1)
     with pytest.raises(SvpError, match="has no keypoints"):
         predictor.predict(photo, keypoints=True)
+
+
+def test_vehicles_ten_degrees_above_the_bank_are_flagged(cars, default_model, tmp_path):
+    shards = render_folder(cars[0].parent, tmp_path, RenderSettings(azimuth_step=45, elevations=(30,))).shards
+    pictures = [view for shard in shards for view in shard.pictures(range(8))]
+    views = Predictor.load(default_model).predict_batch(*zip(*pictures, strict=True))
+    assert np.mean([view.elevation_at_edge for view in views]) >= 0.9
 
 
 def test_a_stream_keeps_its_order_through_failures(predictor, photo, tmp_path):
