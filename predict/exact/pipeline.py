@@ -33,6 +33,8 @@ SHORTLIST = 2
 ASSUMED_DISTANCE = 3
 FARTHEST_TEMPLATE = 30  # degrees; an answer that is no nearer to one lies beyond the rendered elevations
 AZIMUTH_SPREAD = 4
+# A perfect fit proves little if another side fits as well. Scores overstate their odds, which are raised to this.
+RIVAL_POWER = 0.5
 KEPT_SIDE = 1500  # pixels, at least, of a frame that may get a second look
 SAME_OBJECT = 0.5  # the share of its box that the object of a second look must cover, as that could be a neighbour
 
@@ -130,7 +132,7 @@ class ExactPipeline(Pipeline):
         return ExactPrediction(
             replace(poses[0], t=None) if roi.camera_is_assumed else poses[0],
             has_tilt=True,
-            confidence=answer.confidence,
+            confidence=min(answer.confidence, 1 / float((odds**RIVAL_POWER).sum())),
             presence=answer.presence,
             elevation_at_edge=bool(nearest > FARTHEST_TEMPLATE),
             category=answer.category.name,

@@ -9,6 +9,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from PIL import Image
@@ -104,6 +105,16 @@ def test_it_tells_which_object_it_sees_and_needs_no_camera_for_a_rotation(folder
     assert exact.predict(instances[0].photo, (5, 5, 70, 60)).status == "no-object"
     with pytest.raises(SvpError, match="no category is named mug"):
         exact.predict(instances[0].photo, Detection(instances[0].box, "mug"))
+
+
+def test_a_side_that_looks_like_others_is_not_answered_confidently(folder, tmp_path):
+    with h5py.File(path := shutil.copy(folder / "model.h5", tmp_path), "r+") as file:
+        description = json.loads(file.attrs["description"])
+        description["cads"][1]["spec"]["symmetries"] = description["cads"][0]["spec"]["symmetries"]  # the pin has none
+        file.attrs["description"] = json.dumps(description)
+    pins = [item for item in read_bop(folder / "bop").instances if item.object == 2]
+    queries = [(item.photo, Detection(item.box, "obj_000002"), item.camera) for item in pins]
+    assert np.median([view.confidence for view in Predictor.load(path).stream(queries)]) < 0.7
 
 
 def test_the_drawing_lays_the_outline_on_the_object(exact, instances):
