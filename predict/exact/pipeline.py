@@ -18,11 +18,11 @@ from predict.exact.prediction import ExactPrediction
 from predict.exact.solver import Placement
 from predict.exact.templates import patches_of
 from predict.model import Model
-from predict.pipeline import SMALLEST_FOUND, Estimate, Pipeline
+from predict.pipeline import SMALLEST_FOUND, TIGHT, Estimate, Pipeline
 from predict.prediction import Prediction, Status
 from viewpoint.errors import SvpError
 from viewpoint.geometry.angles import Floats, rotation_angle
-from viewpoint.geometry.boxes import Box, intersections
+from viewpoint.geometry.boxes import Box, intersections, overlaps
 from viewpoint.geometry.camera import Camera
 from viewpoint.geometry.frame import Detection, Frame
 from viewpoint.geometry.pose import Pose
@@ -99,6 +99,8 @@ class ExactPipeline(Pipeline):
         """For a second look. A doubtful object is often partly hidden, and so was cropped unlike its templates."""
         box = view.mesh_box
         if view.status is not Status.UNCERTAIN or roi.whole is None or min(box.width, box.height) < SMALLEST_FOUND:
+            return None
+        if overlaps(box, roi.box).item() > TIGHT:  # the same crop again would only be a second throw of the dice
             return None
         wider = cut_square(roi.whole, Detection(box, view.category, view.confidence), self.model.description.crop)
         return replace(wider, camera_is_assumed=roi.camera_is_assumed)

@@ -66,8 +66,8 @@ def test_objects_stand_within_their_3d_boxes_and_clear_of_each_other(sprites):
 def test_a_scene_s_boxes_are_round_what_was_pasted(random_shards, tmp_path, monkeypatch):
     """On black, with no clutter, every lit pixel is in a box, and a clear object's box is lit."""
     Image.new("RGB", (64, 64)).save(tmp_path / "black.png")
-    for name in ("lay_ground", "synthetic_backdrop", "photograph"):
-        monkeypatch.setattr(f"features.detector.scenes.{name}", lambda *_: np.zeros((320, 448, 3), np.uint8))
+    for name in ("scenes.lay_ground", "photos.synthetic_backdrop", "scenes.photograph"):
+        monkeypatch.setattr(f"features.detector.{name}", lambda *_: np.zeros((320, 448, 3), np.uint8))
     monkeypatch.setattr("features.detector.scenes.LEAST_SHOWN", 0)
     compose = Scenes._composed
     monkeypatch.setattr(
